@@ -1,0 +1,60 @@
+/** Below this many bytes, a loop beats making a subarray for `set`. */
+const SHORT_COPY = 48;
+
+/** Bytes that grow at their end. `bytes` and `view` are replaced when they do. */
+export class ByteBuffer {
+  bytes: Uint8Array;
+  view: DataView;
+  capacity: number;
+  length = 0;
+
+  constructor(capacity: number = 256) {
+    this.capacity = capacity;
+    this.bytes = new Uint8Array(capacity);
+    this.view = new DataView(this.bytes.buffer);
+  }
+
+  /** Makes room for `count` more bytes, and returns where they start. */
+  reserve(count: number): number {
+    if (this.length + count > this.capacity) this.grow(this.length + count);
+    return this.length;
+  }
+
+  /** Keeps every byte, also those past `length`. */
+  grow(capacity: number): void {
+    const bytes = new Uint8Array(Math.max(capacity, 2 * this.capacity));
+    bytes.set(this.bytes);
+    this.bytes = bytes;
+    this.view = new DataView(bytes.buffer);
+    this.capacity = bytes.length;
+  }
+
+  append(source: Uint8Array, from: number = 0, to: number = source.length): void {
+    let at = this.reserve(to - from);
+    this.length = at + to - from;
+    const bytes = this.bytes;
+    if (to - from === source.length && to > 8) bytes.set(source, at);
+    else if (to - from >= SHORT_COPY) bytes.set(source.subarray(from, to), at);
+    else while (from < to) bytes[at++] = source[from++];
+  }
+
+  /** Removes the first `count` bytes. */
+  drop(count: number): void {
+    if (count < this.length) this.bytes.copyWithin(0, count, this.length);
+    this.length -= count;
+  }
+
+  /** The content, valid until the next change. */
+  borrow(): Uint8Array {
+    return this.bytes.subarray(0, this.length);
+  }
+
+  copy(): Uint8Array {
+    return this.bytes.slice(0, this.length);
+  }
+}
+
+/** A `DataView` of the same memory. */
+export function viewOf(bytes: ArrayBufferView): DataView {
+  return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}

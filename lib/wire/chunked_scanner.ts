@@ -1,0 +1,104 @@
+import { ByteBuffer, viewOf } from "./byte_buffer.ts";
+import type { Fault } from "./fault.ts";
+import type { WireFormat } from "./formats.ts";
+import { type Patience, type ScanListener, Scanner } from "./scanner.ts";
+
+/** A chunk up to this size is copied whole, which is quicker than making views of it. */
+const SMALL_CHUNK = 2048;
+
+/** What a stream needs next to get on. */
+export type Status = "prefix" | "header" | "payload";
+
+/** Scans a stream that comes in chunks. Large ones are read in place; unfinished frames are copied. */
+export class ChunkedScanner {
+  readonly #scanner: Scanner;
+  readonly #headerSize: number;
+  readonly #prefix: number;
+  /** From `#start` on, the last bytes received, which no packet or fault has taken yet. */
+  readonly #held = new ByteBuffer(2 * SMALL_CHUNK);
+  #start = 0;
+  /** The count of bytes so far. */
+  received = 0;
+
+  constructor(format: WireFormat, maxPayload: number, listener: ScanListener) {
+    this.#scanner = new Scanner(format, maxPayload, listener);
+    this.#headerSize = format.headerSize;
+    this.#prefix = format.prefix;
+  }
+
+  get status(): Status {
+    const held = this.#heldCount;
+    return held === 0 ? "prefix" : held < this.#headerSize ? "header" : "payload";
+  }
+
+  get pendingFault(): Fault | undefined {
+    return this.#scanner.pendingFault;
+  }
+
+  get #heldCount(): number {
+    return this.#held.length - this.#start;
+  }
+
+  feed(chunk: Uint8Array, patience: Patience): void {
+    const size = chunk.length;
+    if (size > SMALL_CHUNK) return this.#feedLarge(chunk, patience);
+    this.#hold(chunk, 0, size);
+    if (this.#heldCount >= this.#scanner.wanted || this.#held.bytes[this.#start] !== this.#prefix) {
+      this.scanHeld(patience);
+    }
+  }
+
+  /** Scans the bytes at hand again, with less patience than before. */
+  scanHeld(patience: Patience): void {
+    const { bytes, view, length } = this.#held;
+    const base = this.received - length;
+    this.#start = this.#scanner.scan(bytes, view, base, this.#start, length, patience);
+    if (this.#start === length) this.#start = this.#held.length = 0;
+  }
+
+  /** Gives up on a waiting frame if the bytes behind its start end in a whole valid packet. */
+  skipStalled(): void {
+    this.scanHeld("settle");
+    const { view, length } = this.#held;
+    if (this.#scanner.endsInPacket(view, this.received - length, this.#start, length)) {
+      this.scanHeld("final");
+    }
+  }
+
+  end(): void {
+    this.scanHeld("final");
+    this.#scanner.closeRun();
+  }
+
+  #feedLarge(chunk: Uint8Array, patience: Patience): void {
+    const size = chunk.length;
+    let used = 0;
+    while (this.#heldCount > used && used < size) {
+      const missing = Math.max(this.#scanner.wanted - this.#heldCount, 0);
+      const upTo = Math.min(size, used + missing + 2 * this.#headerSize);
+      this.#hold(chunk, used, upTo);
+      used = upTo;
+      this.scanHeld(used < size ? "wait" : patience);
+    }
+    if (used === size) return;
+    // What is still held came from this chunk, so it can be read there.
+    const from = used - this.#heldCount, base = this.received - used;
+    this.#start = this.#held.length = 0;
+    // A plain Uint8Array, because `slice` on Node's Buffer doesn't copy.
+    const bytes = new Uint8Array(chunk.buffer, chunk.byteOffset, size);
+    this.received = base + size;
+    const stop = this.#scanner.scan(bytes, viewOf(bytes), base, from, size, patience);
+    this.#held.append(bytes, stop, size);
+  }
+
+  #hold(chunk: Uint8Array, from: number, to: number): void {
+    const held = this.#held;
+    // Moving no more bytes than it frees keeps the total of moves linear.
+    if (held.length + to - from > held.capacity && this.#start >= this.#heldCount) {
+      held.drop(this.#start);
+      this.#start = 0;
+    }
+    held.append(chunk, from, to);
+    this.received += to - from;
+  }
+}

@@ -1,0 +1,103 @@
+const CRC8_POLYNOMIAL = 0x8c;
+const CRC32_POLYNOMIAL = 0xedb88320;
+/** The polynomial's period: 127 zero bytes leave the register as it was. */
+const CRC8_PERIOD = 127;
+/** Folding wins over the tables from about this many bytes. */
+const FOLD_FROM = 128;
+
+/** The register before the first byte of a header. */
+export const CRC8_START = 0xff;
+
+function shiftBits(register: number, count: number, polynomial: number): number {
+  while (count-- > 0) register = (register >>> 1) ^ (register & 1 ? polynomial : 0);
+  return register;
+}
+
+/** The register after `width` bits, for each value of the `count` of them from bit `first` on. */
+function table(width: number, first: number, count: number): Uint8Array {
+  const entries = new Uint8Array(1 << count);
+  for (let bit = 0, known = 1; bit < count; bit++, known *= 2) {
+    const alone = shiftBits(1 << first + bit, width, CRC8_POLYNOMIAL);
+    for (let i = 0; i < known; i++) entries[known + i] = entries[i] ^ alone;
+  }
+  return entries;
+}
+
+const BYTE = table(8, 0, 8);
+// Three tables take a word in fewer steps than four, and still fit the first-level cache.
+const LOW = table(32, 0, 11), MIDDLE = table(32, 11, 11), HIGH = table(32, 22, 10);
+
+function step(word: number, register: number): number {
+  return MIDDLE[word >>> 11 & 2047] ^ HIGH[word >>> 22] ^ LOW[(word ^ register) & 2047];
+}
+
+/** The register after 16 bytes, given as little-endian words. */
+export function crc8OfWords(a: number, b: number, c: number, d: number, register: number): number {
+  return step(d, step(c, step(b, step(a, register))));
+}
+
+/** The register after the bytes from `at` to `end`. */
+export function crc8(view: DataView, at: number, end: number, register: number): number {
+  if (end - at >= FOLD_FROM) return foldedCrc8(view, at, end, register);
+  for (; (at + 4 | 0) <= end; at = at + 4 | 0) register = step(view.getInt32(at, true), register);
+  for (; at < end; at++) register = BYTE[(register ^ view.getUint8(at)) & 255];
+  return register;
+}
+
+// The polynomial to the 32nd power is x^256 + x^160 + x^128 + 1. So a word can be taken out by
+// XORing it onto the words 3, 4 and 8 places on, and only the last eight need the tables.
+function foldedCrc8(view: DataView, at: number, end: number, register: number): number {
+  let a = register, b = 0, c = 0, d = 0, e = 0, f = 0, g = 0, h = 0;
+  for (; at <= end - 64; at = at + 32 | 0) {
+    a ^= view.getInt32(at, true) ^ e ^ f;
+    b ^= view.getInt32(at + 4 | 0, true) ^ f ^ g;
+    c ^= view.getInt32(at + 8 | 0, true) ^ g ^ h;
+    d ^= view.getInt32(at + 12 | 0, true) ^ h ^ a;
+    e ^= view.getInt32(at + 16 | 0, true) ^ a ^ b;
+    f ^= view.getInt32(at + 20 | 0, true) ^ b ^ c;
+    g ^= view.getInt32(at + 24 | 0, true) ^ c ^ d;
+    h ^= view.getInt32(at + 28 | 0, true) ^ d ^ e;
+  }
+  register = crc8OfWords(
+    view.getInt32(at, true) ^ a ^ e ^ f,
+    view.getInt32(at + 4, true) ^ b ^ f ^ g,
+    view.getInt32(at + 8, true) ^ c ^ g ^ h,
+    view.getInt32(at + 12, true) ^ d ^ h,
+    0,
+  );
+  register = crc8OfWords(
+    view.getInt32(at + 16, true) ^ e,
+    view.getInt32(at + 20, true) ^ f,
+    view.getInt32(at + 24, true) ^ g,
+    view.getInt32(at + 28, true) ^ h,
+    register,
+  );
+  return crc8(view, at + 32, end, register);
+}
+
+/** The register after `count` zero bytes. */
+export function crc8AfterZeros(register: number, count: number): number {
+  for (let left = count % CRC8_PERIOD; left > 0; left--) register = BYTE[register];
+  return register;
+}
+
+/**
+ * The key that stands for a topic on the wire: the CRC-32 of its name, without the final XOR.
+ *
+ * @example
+ * ```ts
+ * console.log(topicKey("temperature").toString(16)); // 41b1d593
+ * ```
+ */
+export function topicKey(name: string): number {
+  let register = -1;
+  for (const byte of new TextEncoder().encode(name)) {
+    register = shiftBits(register ^ byte, 8, CRC32_POLYNOMIAL);
+  }
+  return register >>> 0;
+}
+
+/** A key as eight hex digits. */
+export function keyText(key: number): string {
+  return key.toString(16).padStart(8, "0");
+}

@@ -1,0 +1,29 @@
+/** Every kind of fault. `size` and `decode` describe a delivered packet; the rest, lost bytes. */
+export const FAULT_KINDS = [
+  "payload_crc",
+  "truncated",
+  "header_crc",
+  "version",
+  "oversize",
+  "noise",
+  "size",
+  "decode",
+] as const;
+
+/** What went wrong with a run of bytes. */
+export type FaultKind = typeof FAULT_KINDS[number];
+
+/** Damage in a stream. */
+export interface Fault {
+  readonly kind: FaultKind;
+  /** Bytes from the start of the stream. */
+  readonly offset: number;
+  readonly length: number;
+  /** What was expected, and what was found. */
+  readonly message: string;
+}
+
+/** A count with its noun, such as "1 byte" or "2 bytes". */
+export function counted(count: number, noun: string): string {
+  return `${count} ${noun}${count === 1 ? "" : "s"}`;
+}

@@ -1,0 +1,33 @@
+import { crc8 } from "./crc.ts";
+import { hasOwnVersion, NO_HEADER, WIRE_FORMATS, type WireFormat } from "./formats.ts";
+import { findPrefix } from "./prefix_search.ts";
+
+/** Where a header's frame would end, or past any buffer if there is no header at `at`. */
+function frameEnd(format: WireFormat, view: DataView, at: number, end: number): number {
+  if (at + format.headerSize > end || !hasOwnVersion(format, view, at)) return NO_HEADER;
+  return at + format.headerSize + format.checkedLength(view, at) + 1;
+}
+
+/** Whether the bytes are one packet of `format`, or hold one that another header follows. */
+function holdsPackets(format: WireFormat, view: DataView, end: number): boolean {
+  // Real packets show within a few headers; the bound keeps crafted ones from costing more.
+  let tries = 16;
+  for (let at = 0; (at = findPrefix(view, at, end, format.prefix)) < end && tries > 0; at++) {
+    const next = frameEnd(format, view, at, end);
+    if (next > end) continue;
+    tries--;
+    const alone = at === 0 && next === end;
+    if (!alone && frameEnd(format, view, next, end) >= NO_HEADER) continue;
+    if (crc8(view, at + format.headerSize, next, 0) === 0) return true;
+  }
+  return false;
+}
+
+/** The format of the packets in the view's first `end` bytes, if it is another than `chosen`. */
+export function findOtherFormat(
+  chosen: WireFormat | undefined,
+  view: DataView,
+  end: number,
+): WireFormat | undefined {
+  return WIRE_FORMATS.find((format) => format !== chosen && holdsPackets(format, view, end));
+}

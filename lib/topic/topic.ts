@@ -1,0 +1,211 @@
+import { keyText, topicKey } from "../wire/crc.ts";
+import { XrError } from "../wire/error.ts";
+import { type WireFormat, wireFormat, type WireName } from "../wire/formats.ts";
+import { Packet } from "../wire/packet.ts";
+import { returnScratch, takeScratch, wrongSize } from "../payload/codec.ts";
+import type { Type } from "../payload/model.ts";
+import { quote } from "../payload/naming.ts";
+import { signatureOf } from "../payload/signature.ts";
+import { types } from "../payload/types.ts";
+import { cannot, ValueError } from "../payload/value_error.ts";
+import { writerOf } from "../payload/writer.ts";
+import { Domain } from "./domain.ts";
+import { type Message, MessageQueue, type QueueOptions } from "./message_queue.ts";
+import { nowTimestamp, Packer } from "./packer.ts";
+import { type Callback, type RawCallback, rethrow, Subscribers } from "./subscribers.ts";
+
+/** How a topic packs. */
+export interface TopicOptions {
+  /** The header layout of the packets that it makes; version 1 by default. */
+  readonly wire?: WireName;
+}
+
+const DEFAULT_DOMAIN = new Domain("libxr_def_domain");
+
+const keyOf = (name: string | number) => typeof name === "number" ? name >>> 0 : topicKey(name);
+
+/**
+ * A named, typed channel. It keeps no latest value, and packing doesn't publish.
+ *
+ * @example
+ * ```ts
+ * import { Domain, Server, types } from "@xrpkt/xrpkt";
+ *
+ * const topic = Topic.create("temperature", types.float64, new Domain("msg"));
+ * topic.registerCallback((value, timestamp) => console.log(value, timestamp));
+ *
+ * const server = new Server(512);
+ * server.register(topic);
+ * server.parseData(topic.packData(48.48, 4004)); // prints 48.48 4004, returns 1
+ * ```
+ */
+export class Topic<T = unknown> {
+  readonly name: string;
+  readonly key: number;
+  readonly type: Type<T>;
+  /** What a server delivers to; not for other use. */
+  readonly subscribers: Subscribers;
+  readonly #format: WireFormat;
+  #packer: Packer | undefined;
+  #rawPacker: Packer | undefined;
+
+  private constructor(name: string, key: number, type: Type<T>, format: WireFormat) {
+    this.name = name;
+    this.key = key;
+    this.type = type;
+    this.subscribers = new Subscribers(name, key, type);
+    this.#format = format;
+  }
+
+  /**
+   * The topic of that name in the domain, made if it is new, as with LibXR's `CreateTopic`.
+   * A number names a topic by its key. Throws if the topic exists with another type or format.
+   */
+  static create<T>(
+    name: string | number,
+    type: Type<T>,
+    domain: Domain = DEFAULT_DOMAIN,
+    options: TopicOptions = {},
+  ): Topic<T> {
+    const key = keyOf(name), format = wireFormat(options.wire);
+    const label = typeof name === "number" ? `0x${keyText(key)}` : name;
+    const refuse = (problem: string) => cannot("create", label, new XrError("ARG_ERR", problem));
+    if (label === "" || type?.kind === undefined) throw refuse("expected a name and a type");
+    const found = domain.topics.get(key) ?? new Topic(label, key, type, format);
+    if (found.name !== label && typeof name === "string") {
+      throw refuse(`${quote(found.name)} has the same key, 0x${keyText(key)}`);
+    }
+    if (found.type !== type && signatureOf(found.type) !== signatureOf(type)) {
+      throw refuse(`it exists with another type, ${found.type.name}`);
+    }
+    if (found.#format !== format) throw refuse(`it exists with wire format ${found.#format.name}`);
+    domain.topics.set(key, found);
+    return found as Topic<T>;
+  }
+
+  /** The same as {@link Topic.create}: LibXR has both names. */
+  static findOrCreate<T>(
+    name: string | number,
+    type: Type<T>,
+    domain?: Domain,
+    options?: TopicOptions,
+  ): Topic<T> {
+    return Topic.create(name, type, domain, options);
+  }
+
+  static find(name: string | number, domain: Domain = DEFAULT_DOMAIN): Topic | undefined {
+    const found = domain.topics.get(keyOf(name));
+    return typeof name === "number" || found?.name === name ? found : undefined;
+  }
+
+  /** The low 48 bits of Unix time in microseconds. */
+  static nowTimestamp(): number {
+    return nowTimestamp();
+  }
+
+  /** Undefined for a type whose size varies. */
+  get payloadSize(): number | undefined {
+    return this.type.size;
+  }
+
+  get payloadAlignment(): number {
+    return this.type.alignment;
+  }
+
+  /** Returns the function that unsubscribes. */
+  registerCallback(callback: Callback<T>): () => void {
+    return this.subscribers.add(callback as Callback<unknown>);
+  }
+
+  /** The same, for a callback that reads the packet in place. */
+  registerRawCallback(callback: RawCallback): () => void {
+    return this.subscribers.addRaw(callback);
+  }
+
+  /** The next message after this call. */
+  async nextMessage(options: { readonly signal?: AbortSignal } = {}): Promise<Message<T>> {
+    const queue = this.messages({ capacity: 1, signal: options.signal });
+    const { value } = await queue.next().finally(() => queue.close());
+    return value!;
+  }
+
+  /** Every message after this call, through a bounded queue. */
+  messages(options: QueueOptions = {}): MessageQueue<T> {
+    return new MessageQueue((callback) => this.registerCallback(callback), options);
+  }
+
+  /** Gives the subscribers what they would get had the value come over the wire. */
+  publish(value: T, timestamp: number = nowTimestamp()): void {
+    const buffer = takeScratch(), packet = new Packet(this.#format);
+    try {
+      this.#valuePacker().append(buffer, value, timestamp);
+    } catch (error) {
+      throw cannot("publish", this.name, error);
+    }
+    packet.bytes = buffer.bytes;
+    packet.view = buffer.view;
+    packet.payloadLength = this.#format.length(buffer.view, 0);
+    const errors: unknown[] = [];
+    this.subscribers.deliver(packet, { inIsr: false, errors, fault: () => {} });
+    returnScratch(buffer);
+    rethrow(errors);
+  }
+
+  /** A packet with this value. The timestamp is in microseconds, and is now by default. */
+  packData(value: T, timestamp?: number): Uint8Array;
+  /** Writes the packet into `target` at `offset`, and returns its size. */
+  packData(value: T, timestamp: number | undefined, target: Uint8Array, offset?: number): number;
+  packData(
+    value: T,
+    timestamp: number = nowTimestamp(),
+    target?: Uint8Array,
+    offset = 0,
+  ): Uint8Array | number {
+    try {
+      const packer = this.#packer ?? this.#valuePacker();
+      if (target === undefined) return packer.pack(value, timestamp);
+      return packer.packInto(target, offset, value, timestamp);
+    } catch (error) {
+      throw cannot("pack", this.name, target === null ? missing("a buffer") : error);
+    }
+  }
+
+  /** A packet with these bytes as its payload. A fixed size must match. */
+  packRaw(payload: Uint8Array, timestamp?: number): Uint8Array;
+  /** Writes the packet into `target` at `offset`, and returns its size. */
+  packRaw(
+    payload: Uint8Array,
+    timestamp: number | undefined,
+    target: Uint8Array,
+    offset?: number,
+  ): number;
+  packRaw(
+    payload: Uint8Array,
+    timestamp: number = nowTimestamp(),
+    target?: Uint8Array,
+    offset = 0,
+  ): Uint8Array | number {
+    try {
+      if (!(payload instanceof Uint8Array)) throw missing("a Uint8Array");
+      const size = this.type.size;
+      if (size !== undefined && payload.length !== size) throw wrongSize(size, payload.length);
+      const packer = this.#rawPacker ??= this.#packerFor(types.bytes);
+      if (target === undefined) return packer.pack(payload, timestamp);
+      return packer.packRawInto(target, offset, payload, timestamp);
+    } catch (error) {
+      throw cannot("pack", this.name, target === null ? missing("a buffer") : error);
+    }
+  }
+
+  #valuePacker(): Packer {
+    return this.#packer ??= this.#packerFor(this.type);
+  }
+
+  #packerFor(type: Type): Packer {
+    return new Packer(this.#format, this.key, type, writerOf(type));
+  }
+}
+
+function missing(what: string): ValueError {
+  return new ValueError(`missing; expected ${what}`, "PTR_NULL");
+}

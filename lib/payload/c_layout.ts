@@ -4,6 +4,7 @@ import {
   bitSpan,
   type FixedType,
   MAX_DEPTH,
+  MAX_PARTS,
   type StructField,
   type StructType,
   type Type,
@@ -50,11 +51,17 @@ export function checkedSize(name: string, size: number): number {
   throw new LayoutError(`${name} takes ${size} bytes; the limit is 16 MiB - 1 (${MAX_PAYLOAD})`);
 }
 
-/** The depth of a type that holds `parts`. */
-export function checkedDepth(parts: readonly Type[]): number {
-  const depth = 1 + parts.reduce((deepest, part) => Math.max(deepest, part.depth), 0);
-  if (depth <= MAX_DEPTH) return depth;
-  throw new LayoutError(`types nest deeper than the limit of ${MAX_DEPTH}`);
+export function tooDeep(): LayoutError {
+  return new LayoutError(`types nest deeper than the limit of ${MAX_DEPTH}`);
+}
+
+/** The depth and parts of a type that holds `inner`, `times` over. */
+export function nesting(inner: readonly Type[], times = 1): { depth: number; parts: number } {
+  const depth = 1 + inner.reduce((deepest, type) => Math.max(deepest, type.depth), 0);
+  const parts = 1 + times * inner.reduce((sum, type) => sum + type.parts, 0);
+  if (depth > MAX_DEPTH) throw tooDeep();
+  if (parts <= MAX_PARTS) return { depth, parts };
+  throw new LayoutError(`the type holds ${parts} values; the limit is ${MAX_PARTS}`);
 }
 
 export function checkedLength(length: number): number {
@@ -110,7 +117,7 @@ export function layOutStruct<T>(
     name,
     size: checkedSize(name, size),
     alignment,
-    depth: checkedDepth(fields.map((field) => field.type)),
+    ...nesting(fields.map((field) => field.type)),
     fields: Object.freeze(fields),
     overlapping: sortedSpans(fields).some(([first], i, all) => i > 0 && first < all[i - 1][1]),
   });

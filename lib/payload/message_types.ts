@@ -1,4 +1,4 @@
-import { checkedDepth, checkedLength, checkedSize, LayoutError } from "./c_layout.ts";
+import { checkedLength, checkedSize, LayoutError, nesting } from "./c_layout.ts";
 import type { MessageField, MessageType, Type, VectorType } from "./model.ts";
 
 /** The size of a field's length, and of a vector's count. */
@@ -26,7 +26,6 @@ export function vectorOf(element: Type, length?: number): VectorType {
     );
   }
   if (length !== undefined) checkedSize(name, least * checkedLength(length));
-  const depth = checkedDepth([element]);
   return Object.freeze({
     kind: "vector",
     name,
@@ -34,7 +33,7 @@ export function vectorOf(element: Type, length?: number): VectorType {
     length,
     size: undefined,
     alignment: 1,
-    depth,
+    ...nesting([element], length),
   });
 }
 
@@ -45,6 +44,6 @@ export function messageOf(name: string, fields: readonly MessageField[]): Messag
     fields: Object.freeze(fields.map((field) => Object.freeze(field))),
     size: undefined,
     alignment: 1,
-    depth: checkedDepth(fields.map((field) => field.type)),
+    ...nesting(fields.map((field) => field.type)),
   });
 }

@@ -1,6 +1,12 @@
 /** The deepest that types may nest. */
 export const MAX_DEPTH = 128;
 
+/** The most values that one type may hold. Unions can hold far more values than bytes. */
+export const MAX_PARTS = 2 ** 25;
+
+/** The nesting of a type that holds no other. */
+export const LEAF = { depth: 0, parts: 1 } as const;
+
 /** What every type has. `T` is the TypeScript type of its values. */
 export interface TypeBase<T> {
   readonly name: string;
@@ -9,6 +15,8 @@ export interface TypeBase<T> {
   readonly alignment: number;
   /** Levels of structs, messages and arrays, this one included. */
   readonly depth: number;
+  /** How many values it holds at all levels, itself included. A vector counts one element. */
+  readonly parts: number;
   /** Never set: it only carries `T`. */
   readonly value?: T;
 }

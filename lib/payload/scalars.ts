@@ -1,4 +1,4 @@
-import type { ScalarType } from "./model.ts";
+import { LEAF, type ScalarType } from "./model.ts";
 
 function scalar<T>(
   name: string,
@@ -8,7 +8,7 @@ function scalar<T>(
   aliases: string[],
 ): ScalarType<T> {
   const signed = family !== "bool" && !name.startsWith("u");
-  const layout = { size, alignment: size, depth: 0 };
+  const layout = { size, alignment: size, ...LEAF };
   return Object.freeze({ kind: "scalar", name, accessor, family, signed, aliases, ...layout });
 }
 

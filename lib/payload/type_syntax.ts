@@ -1,4 +1,4 @@
-import { checkedFixed, LayoutError } from "./c_layout.ts";
+import { checkedFixed, LayoutError, tooDeep } from "./c_layout.ts";
 import { MAX_DEPTH, type ScalarType, type Type } from "./model.ts";
 import { quote, suggestion } from "./naming.ts";
 import { SCALARS } from "./scalars.ts";
@@ -60,9 +60,7 @@ export function parseTypeWith(text: string, vocabulary: Vocabulary): Type {
     return length;
   };
   const expression = (depth: number): Type => {
-    if (depth > MAX_DEPTH) {
-      throw new LayoutError(`types nest deeper than the limit of ${MAX_DEPTH}`);
-    }
+    if (depth > MAX_DEPTH) throw tooDeep();
     if (at === tokens.length || "<>,[]".includes(tokens[at])) throw refuse("a name");
     const name = tokens[at++].replace(/^std::/, "");
     const argument = skip("<") ? expression(depth + 1) : undefined;

@@ -1,22 +1,23 @@
 import {
-  checkedDepth,
   checkedFixed,
   checkedLength,
   checkedSize,
   type FieldOptions,
   LayoutError,
   layOutStruct,
+  nesting,
   type StructOptions,
 } from "./c_layout.ts";
-import type {
-  ArrayType,
-  BlobType,
-  CharsType,
-  EnumType,
-  FixedType,
-  ScalarType,
-  StructType,
-  ValueOf,
+import {
+  type ArrayType,
+  type BlobType,
+  type CharsType,
+  type EnumType,
+  type FixedType,
+  LEAF,
+  type ScalarType,
+  type StructType,
+  type ValueOf,
 } from "./model.ts";
 import { quote } from "./naming.ts";
 import { integerRange, isInteger, SCALARS, type Scalars } from "./scalars.ts";
@@ -65,7 +66,7 @@ export interface Types extends Scalars {
 }
 
 function blob<T>(kind: "bytes" | "string"): BlobType<T> {
-  return Object.freeze({ kind, name: kind, size: undefined, alignment: 1, depth: 0 });
+  return Object.freeze({ kind, name: kind, size: undefined, alignment: 1, ...LEAF });
 }
 
 function array<T>(element: FixedType, length: number, alias?: string): ArrayType<T> {
@@ -82,7 +83,7 @@ function array<T>(element: FixedType, length: number, alias?: string): ArrayType
     length: checkedLength(length),
     size: checkedSize(name, size * length),
     alignment,
-    depth: checkedDepth([element]),
+    ...nesting([element], length),
   });
 }
 
@@ -106,7 +107,7 @@ export function enumOf<T>(
     return [label, base.family === "bigint" ? BigInt(value) : Number(value)];
   }));
   const { size, alignment } = base;
-  return Object.freeze({ kind: "enum", name, base, values, size, alignment, depth: 0 });
+  return Object.freeze({ kind: "enum", name, base, values, size, alignment, ...LEAF });
 }
 
 function mathStruct<T>(template: string, names: string[], type: ScalarType, alignment?: number) {
@@ -133,7 +134,7 @@ export const types: Types = {
   string: blob("string"),
   chars(length) {
     const name = `char[${length}]`, size = checkedSize(name, checkedLength(length));
-    return Object.freeze({ kind: "chars", name, size, alignment: 1, depth: 0 });
+    return Object.freeze({ kind: "chars", name, size, alignment: 1, ...LEAF });
   },
   array: (element, length) => array(element, length),
   enum: (base, values, name = "enum") => enumOf(base, Object.entries(values), name),

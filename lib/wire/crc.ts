@@ -81,6 +81,11 @@ export function crc8AfterZeros(register: number, count: number): number {
   return register;
 }
 
+/** The CRC-32 register after one more byte. */
+export function crc32Step(register: number, byte: number): number {
+  return shiftBits(register ^ byte, 8, CRC32_POLYNOMIAL);
+}
+
 /**
  * The key that stands for a topic on the wire: the CRC-32 of its name, without the final XOR.
  *
@@ -90,11 +95,7 @@ export function crc8AfterZeros(register: number, count: number): number {
  * ```
  */
 export function topicKey(name: string): number {
-  let register = -1;
-  for (const byte of new TextEncoder().encode(name)) {
-    register = shiftBits(register ^ byte, 8, CRC32_POLYNOMIAL);
-  }
-  return register >>> 0;
+  return new TextEncoder().encode(name).reduce(crc32Step, -1) >>> 0;
 }
 
 /** A key as eight hex digits. */

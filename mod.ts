@@ -22,3 +22,14 @@ export { MessageStream, type TopicMessage } from "./lib/topic/message_stream.ts"
 export { type Counters, Server, type ServerOptions } from "./lib/topic/server.ts";
 export type { Callback, RawCallback } from "./lib/topic/subscribers.ts";
 export { Topic, type TopicOptions } from "./lib/topic/topic.ts";
+
+export { FlatNodes, NODE_KINDS, type NodeKind } from "./lib/payload/flat_nodes.ts";
+export { type ContextOptions, SchemaContext } from "./lib/schema/context.ts";
+export { decodeMessage, encodeMessage } from "./lib/schema/one_shot.ts";
+export type { CodecSource, PreparedCodec } from "./lib/schema/prepared_codec.ts";
+export type { Schema, TopicDeclaration } from "./lib/schema/schema.ts";
+export { parseSchema, type SchemaOptions } from "./lib/schema/schema_file.ts";
+export type { ReadRoot } from "./lib/schema/spec_root.ts";
+export { CodecWorkspace, type PayloadView } from "./lib/schema/workspace.ts";
+
+export { readSpecRoot } from "./cli/io/spec_files.ts";

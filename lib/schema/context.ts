@@ -1,0 +1,64 @@
+import { XrError } from "../wire/error.ts";
+import type { MessageType } from "../payload/model.ts";
+import { signatureOf } from "../payload/signature.ts";
+import { cannot } from "../payload/value_error.ts";
+import { MessageLibrary } from "./message_library.ts";
+import { type CodecSource, PreparedCodec } from "./prepared_codec.ts";
+import { shippedSet } from "./shipped_sets.ts";
+import { type ReadRoot, snapshotRoot } from "./spec_root.ts";
+
+/** Where message sets come from, beyond the shipped ones. */
+export interface ContextOptions {
+  /** Spec roots, of which the first that has a set wins. */
+  readonly roots?: readonly string[];
+  /** How a root's files are read: `readSpecRoot` for those on disk. */
+  readonly readRoot?: ReadRoot;
+}
+
+export function sourceOf(type: MessageType): CodecSource {
+  const [id, name] = type.name.split("/");
+  if (!shippedSet(id)?.messages.has(name)) return "dynamic";
+  return signatureOf(new MessageLibrary().resolve(type.name)) === signatureOf(type)
+    ? "standard"
+    : "dynamic";
+}
+
+/**
+ * One snapshot of some spec roots. Later edits of their files don't reach it.
+ *
+ * @example
+ * ```ts
+ * const pose = new SchemaContext().prepare("msg.core.spatial.v1/Pose");
+ * console.log(pose.source, pose.fingerprint.length); // standard 64
+ * ```
+ */
+export class SchemaContext {
+  readonly #library: MessageLibrary;
+  readonly #codecs = new Map<MessageType, PreparedCodec<unknown>>();
+
+  constructor({ roots = [], readRoot }: ContextOptions = {}) {
+    if (roots.length > 0 && !readRoot) {
+      throw new XrError(
+        "PTR_NULL",
+        "Cannot read spec roots: expected a readRoot function, such as readSpecRoot",
+      );
+    }
+    this.#library = new MessageLibrary(roots.map((root) => snapshotRoot(root, readRoot!)));
+  }
+
+  /** The codec of a message such as `msg.core.spatial.v1/Pose`. Any mistake in its graph throws here. */
+  prepare<T = Record<string, unknown>>(reference: string): PreparedCodec<T> {
+    try {
+      const type = this.#library.resolve(reference);
+      if (!this.#codecs.has(type)) this.#codecs.set(type, new PreparedCodec(type, sourceOf(type)));
+      return this.#codecs.get(type) as PreparedCodec<T>;
+    } catch (error) {
+      throw cannot("prepare", reference, error);
+    }
+  }
+
+  /** A reference to every message in the roots and the shipped sets. */
+  references(): string[] {
+    return this.#library.references();
+  }
+}

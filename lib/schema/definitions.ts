@@ -1,0 +1,40 @@
+import { LayoutError, tooDeep } from "../payload/c_layout.ts";
+import { MAX_DEPTH, type Type } from "../payload/model.ts";
+import { printable } from "../payload/naming.ts";
+
+/** A place in a document that an error can point at. */
+export interface Place {
+  error(problem: string): Error;
+}
+
+/** Runs `build`, and gives a type's error the place where that type was written. */
+export function placed<T>(place: Place | ((field?: number) => Place), build: () => T): T {
+  try {
+    return build();
+  } catch (error) {
+    if (!(error instanceof LayoutError)) throw error;
+    throw (typeof place === "function" ? place(error.field) : place).error(error.message);
+  }
+}
+
+/** Named types that refer to one another: each is built once, and a cycle is refused. */
+export class Definitions {
+  readonly #built = new Map<string, Type>();
+  readonly #building: string[] = [];
+
+  get(name: string, build: () => Type): Type {
+    const known = this.#built.get(name), building = this.#building;
+    if (known) return known;
+    if (building.includes(name)) {
+      const cycle = [...building.slice(building.indexOf(name)), name].map(printable).join(" -> ");
+      throw new LayoutError(`a type can't hold itself; the cycle is ${cycle}`);
+    }
+    if (building.length > MAX_DEPTH) throw tooDeep();
+    building.push(name);
+    try {
+      return this.#built.set(name, build()).get(name)!;
+    } finally {
+      building.pop();
+    }
+  }
+}

@@ -1,0 +1,31 @@
+import { type FieldOptions, LayoutError, layOutStruct } from "../payload/c_layout.ts";
+import type { StructType } from "../payload/model.ts";
+
+/** How little a schema must say to put a struct's fields where they are. */
+export type StructForm = "natural" | "packed" | "explicit";
+
+type Placed = FieldOptions & { readonly name: string; readonly offset: number };
+
+/** The struct with its fields at these places, in the shortest form that puts them there. */
+export function simplestStruct(
+  members: readonly Placed[],
+  name: string,
+  size: number,
+): { type: StructType; form: StructForm } {
+  for (const form of ["natural", "packed"] as const) {
+    try {
+      const unplaced = members.map(({ name, type, bits }) => ({ name, type, bits }));
+      const type = layOutStruct(unplaced, { name, size, packed: form === "packed" });
+      const agrees = type.fields.every(({ offset, bitOffset }, i) =>
+        offset === members[i].offset && bitOffset === (members[i].bitOffset ?? 0)
+      );
+      if (agrees) return { type, form };
+    } catch (error) {
+      if (!(error instanceof LayoutError)) throw error;
+    }
+  }
+  const placed = members.map((member) =>
+    member.bits === undefined ? { ...member, bitOffset: undefined } : member
+  );
+  return { type: layOutStruct(placed, { name, size }), form: "explicit" };
+}

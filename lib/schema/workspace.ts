@@ -1,0 +1,63 @@
+import { ByteBuffer } from "../wire/byte_buffer.ts";
+import { FlatNodes } from "../payload/flat_nodes.ts";
+
+/** An encoded payload in a workspace. */
+export interface PayloadView {
+  /** Valid until the workspace's next use. */
+  readonly bytes: Uint8Array;
+  /** The bytes in memory of their own. */
+  copy(): Uint8Array;
+}
+
+class Output extends ByteBuffer {
+  readonly result: PayloadView = new OutputView(this);
+}
+
+class OutputView implements PayloadView {
+  readonly #buffer: ByteBuffer;
+
+  constructor(buffer: ByteBuffer) {
+    this.#buffer = buffer;
+  }
+
+  get bytes(): Uint8Array {
+    return this.#buffer.borrow();
+  }
+
+  copy(): Uint8Array {
+    return this.#buffer.copy();
+  }
+}
+
+/**
+ * Scratch memory that codecs reuse from call to call. Its views last until its next use.
+ *
+ * @example
+ * ```ts
+ * import { SchemaContext } from "@xrpkt/xrpkt";
+ *
+ * const codec = new SchemaContext().prepare("msg.core.common.primitive.v1/Int32Value");
+ * const workspace = new CodecWorkspace();
+ * const kept = codec.decodeNodes(codec.encode({ value: 42 }), workspace).copy();
+ * console.log(kept.value(1)); // 42
+ * ```
+ */
+export class CodecWorkspace {
+  readonly #nodes = new FlatNodes(0);
+  #outputs: [Output, Output] = [new Output(), new Output()];
+  #turn = 0;
+
+  /** For a codec: the nodes, emptied. */
+  takeNodes(payload: Uint8Array): FlatNodes {
+    this.#nodes.count = 0;
+    this.#nodes.payload = payload;
+    return this.#nodes;
+  }
+
+  /** For a codec: an empty buffer. Two take turns, as the input may borrow from the last output. */
+  takeOutput(): ByteBuffer & { readonly result: PayloadView } {
+    const output = this.#outputs[this.#turn ^= 1];
+    output.length = 0;
+    return output;
+  }
+}

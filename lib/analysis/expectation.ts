@@ -1,0 +1,131 @@
+import { counted } from "../wire/fault.ts";
+import { quote } from "../payload/naming.ts";
+import { getterOf, type Path } from "../payload/paths.ts";
+import { plainPrinterOf, printed } from "../payload/printer.ts";
+import { types } from "../payload/types.ts";
+import { parseNumber } from "../payload/value_syntax.ts";
+import {
+  boundsTest,
+  isNumeric,
+  type Numeric,
+  numericOf,
+  numericTest,
+  valueTest,
+} from "./comparison.ts";
+import { type Condition, conditionError, parseDuration } from "./condition.ts";
+import { durationText, figureText } from "./figures.ts";
+import type { TopicStats } from "./topic_stats.ts";
+
+export interface Outcome {
+  readonly passed: boolean;
+  /** The figure that was found, in words. */
+  readonly found: string;
+}
+
+/** A condition on a whole run of one topic. */
+export interface Expectation {
+  /** If set, it must get the value of each of the topic's packets. */
+  readonly observe?: (value: unknown, offset: number) => void;
+  /** `stats` is undefined if the topic never came. */
+  outcome(stats: TopicStats | undefined): Outcome;
+}
+
+const failure = (found: string): Outcome => ({ passed: false, found });
+const NEVER_CAME = failure("the topic never came");
+
+/** Whether a condition is about a topic's packets, rather than about the values in them. */
+export function isAboutTraffic({ measure }: Condition): boolean {
+  return measure === "count" || measure === "rate" || measure === "gap" || measure === "restarts";
+}
+
+export function trafficExpectation(condition: Condition): Expectation {
+  const { measure } = condition;
+  const test = measure === "gap"
+    ? numericTest(condition, "a time with its unit, as in 2ms", parseDuration)
+    : numericTest(
+      condition,
+      "a number",
+      (text) => parseNumber(measure === "rate" ? text.replace(/ ?hz$/i, "") : text),
+    );
+  return {
+    outcome(stats) {
+      if (measure === "count") {
+        return { passed: test(stats?.count ?? 0), found: String(stats?.count ?? 0) };
+      }
+      if (!stats) return NEVER_CAME;
+      if (measure === "restarts") {
+        return { passed: test(stats.restarts), found: String(stats.restarts) };
+      }
+      const { rate, longestGap } = stats.timing(), figure = measure === "rate" ? rate : longestGap;
+      if (Number.isNaN(figure)) {
+        return failure(`no time passed over its ${counted(stats.count, "packet")}`);
+      }
+      return {
+        passed: test(figure),
+        found: measure === "rate" ? `${figureText(rate)} Hz` : durationText(figure),
+      };
+    },
+  };
+}
+
+export function valueExpectation(condition: Condition, path: Path): Expectation {
+  return condition.measure ? aggregate(condition, path) : everyPacket(condition, path);
+}
+
+function everyPacket(condition: Condition, { steps, type }: Path): Expectation {
+  const get = getterOf(steps), test = valueTest(condition, type);
+  let failures = 0, first = "", low = Infinity, high = -Infinity, last: unknown;
+  const show = (part: unknown) => printed(plainPrinterOf(type), part ?? null);
+  return {
+    observe(value, offset) {
+      const part = last = get(value);
+      if (typeof part === "number") [low, high] = [Math.min(low, part), Math.max(high, part)];
+      if (!test(part) && failures++ === 0) first = `${show(part)} at offset ${offset}`;
+    },
+    outcome(stats) {
+      if (!stats) return NEVER_CAME;
+      const packets = counted(stats.count, "packet");
+      if (failures > 0) return failure(`${first}; ${failures} of ${packets} failed`);
+      const range = low < high && type.kind === "scalar"
+        ? `${show(low)} to ${show(high)}`
+        : `last ${show(last)}`;
+      return { passed: true, found: `${range}, in ${packets}` };
+    },
+  };
+}
+
+function aggregate(condition: Condition, { steps, type }: Path): Expectation {
+  const { measure, subject, text } = condition;
+  if (!isNumeric(type)) {
+    throw conditionError(
+      text,
+      `${measure} needs a number, and ${quote(subject)} is a ${type.name}`,
+    );
+  }
+  const get = getterOf(steps), test = boundsTest(condition, type);
+  const isFloat32 = type.kind === "scalar" && type.name === "float32";
+  let count = 0, sum = 0, lost = 0, extreme: Numeric = 0;
+  return {
+    observe(value) {
+      const number = numericOf(type, get(value));
+      if (number === undefined) return;
+      const beats = measure === "min" ? number < extreme : number > extreme;
+      if (count++ === 0 || beats || number !== number) extreme = number;
+      // Kahan's sum, so that the mean of equal values is that value.
+      const term = Number(number) - lost, total = sum + term;
+      lost = Number.isFinite(total) ? total - sum - term : 0;
+      sum = total;
+    },
+    outcome(stats) {
+      if (count === 0) return stats ? failure("no packet held the value") : NEVER_CAME;
+      const exact = measure === "mean" ? sum / count : extreme;
+      const figure = isFloat32 ? Math.fround(Number(exact)) : exact;
+      const shown = typeof figure === "bigint"
+        ? types.int64
+        : isFloat32
+        ? types.float32
+        : types.float64;
+      return { passed: test(figure), found: printed(plainPrinterOf(shown), figure) };
+    },
+  };
+}

@@ -1,0 +1,123 @@
+import { XrError } from "../wire/error.ts";
+import { LayoutError } from "../payload/c_layout.ts";
+import type { Type } from "../payload/model.ts";
+import { quote, suggestion } from "../payload/naming.ts";
+import { signatureOf } from "../payload/signature.ts";
+import { parseType } from "../payload/type_syntax.ts";
+import { AT, TAG } from "./dwarf_codes.ts";
+import { Dwarf, type Entry } from "./dwarf.ts";
+import { Elf, isElf } from "./elf.ts";
+import { payloadEntries } from "./payload_entries.ts";
+import { Scopes, splitName } from "./scopes.ts";
+import { findTopicNames } from "./topic_names.ts";
+import { TypeImporter } from "./type_importer.ts";
+
+/** A type that the firmware uses as a payload. One that can't be read has a `problem` instead. */
+export interface PayloadType {
+  readonly name: string;
+  readonly size: number | undefined;
+  readonly type?: Type;
+  readonly problem?: string;
+}
+
+/** A firmware image: an ELF, or the raw bytes that are flashed. */
+export class Firmware {
+  /** Why the image can't give types, if it can't. */
+  readonly whyNoTypes: string | undefined;
+  readonly #loaded: Uint8Array[];
+  readonly #debug: { dwarf: Dwarf; scopes: Scopes; importer: TypeImporter } | undefined;
+
+  constructor(bytes: Uint8Array) {
+    if (bytes.length < 4) throw new XrError("SIZE_ERR", "the file is empty or cut short");
+    if (/^:[\dA-F]{10,}[\r\n]/i.test(new TextDecoder().decode(bytes.subarray(0, 600)))) {
+      throw new XrError(
+        "ARG_ERR",
+        "it is Intel HEX; give the ELF, or a .bin from objcopy -O binary",
+      );
+    }
+    const elf = isElf(bytes) ? new Elf(bytes) : undefined,
+      dwarf = elf && !elf.isRelocatable ? new Dwarf(elf) : undefined;
+    this.#loaded = elf?.loadedParts() ?? [bytes];
+    if (elf?.isRelocatable) {
+      this.whyNoTypes = "this is an object file; types need the linked ELF, built with -g";
+    } else if (!dwarf?.roots.length) {
+      this.whyNoTypes = `this ${
+        elf ? "ELF has no debug information" : "file is no ELF"
+      }; types need an ELF built with -g, not stripped`;
+    } else if (dwarf.isSplit) {
+      this.whyNoTypes =
+        "the debug information is in .dwo files; types need -g without -gsplit-dwarf";
+    } else {
+      const scopes = new Scopes(dwarf);
+      this.#debug = { dwarf, scopes, importer: new TypeImporter(dwarf, scopes) };
+    }
+  }
+
+  /** The image's strings that have these keys. */
+  namesOf(keys: ReadonlySet<number>): Map<number, Set<string>> {
+    return findTopicNames(this.#loaded, keys);
+  }
+
+  /** The distinct types that the firmware's topics carry. */
+  payloadTypes(): PayloadType[] {
+    if (!this.#debug) return [];
+    const all = payloadEntries(this.#debug.dwarf, this.#debug.scopes).map((entry) =>
+      this.#payloadOf(entry)
+    );
+    // `int` and `long` are one type here, where they have one size.
+    const identity = ({ name, type }: PayloadType) =>
+      type ? `${type.name} ${signatureOf(type)}` : name;
+    return [...new Map(all.map((payload) => [identity(payload), payload])).values()];
+  }
+
+  /** The type of a C++ name such as `app::Host::Target`, or of a built-in one. */
+  typeNamed(name: string): Type {
+    const path = splitName(name), debug = this.#debug;
+    const entries =
+      path.length > 0 && debug?.scopes.find(path).filter(({ tag }) => tag !== TAG.namespace) || [];
+    const payloads = entries.length > 0
+      ? entries.filter((entry, i) => i === 0 || !debug!.dwarf.has(entry, AT.declaration)).map((
+        entry,
+      ) => this.#payloadOf(entry))
+      : this.payloadTypes().filter((payload) => payload.name === name);
+    const found = new Map(payloads.flatMap(({ type }) => type ? [[signatureOf(type), type]] : []));
+    if (found.size === 1) return [...found.values()][0];
+    if (found.size > 1) {
+      throw new XrError(
+        "ARG_ERR",
+        `${found.size} different types are named ${quote(name)}; rename one`,
+      );
+    }
+    if (payloads.length > 0) throw new XrError("ARG_ERR", payloads[0].problem!);
+    try {
+      return parseType(name);
+    } catch (error) {
+      if (!(error instanceof LayoutError)) throw error;
+    }
+    if (!debug) throw new XrError("NOT_FOUND", this.whyNoTypes!);
+    const [namesake] = path.length > 0 ? debug.scopes.search(path.at(-1)!) : [];
+    const hint = namesake
+      ? `; did you mean ${quote(namesake)}?`
+      : suggestion(name, this.payloadTypes().map(({ name }) => name));
+    throw new XrError(
+      "NOT_FOUND",
+      `its debug information has no type ${quote(name)}${
+        hint || "; a type that nothing uses is left out"
+      }`,
+    );
+  }
+
+  #payloadOf(reference: Entry): PayloadType {
+    const { dwarf, importer } = this.#debug!, { entry, name } = importer.resolve(reference);
+    const size = dwarf.number(entry, AT.byteSize);
+    try {
+      const type = importer.import(reference, "Unnamed");
+      return type
+        ? { name: name || type.name, size: type.size, type }
+        : { name, size, problem: `${quote(name)} holds no data` };
+    } catch (error) {
+      if (!(error instanceof XrError) || error.code === "CHECK_ERR") throw error;
+      return { name, size, problem: error.message };
+    }
+  }
+}

@@ -1,0 +1,37 @@
+import { ByteBuffer } from "../../lib/wire/byte_buffer.ts";
+import { quote } from "../../lib/payload/naming.ts";
+import { Catalog } from "../catalog.ts";
+import { EXIT, usageError } from "../exit.ts";
+import { refuseSameFile } from "../io/files.ts";
+import { Output } from "../io/output.ts";
+import { packerOfArguments } from "../packing/topic_packer.ts";
+import type { Arguments } from "../usage/arguments.ts";
+
+export async function run(args: Arguments): Promise<number> {
+  const catalog = await Catalog.load(args), path = args.text("output"), many = args.has("stdin");
+  args.atMostOne("stdin", "raw", "raw-file");
+  if (many && args.operands.length > 0) {
+    throw usageError(`--stdin takes no value, got ${quote(args.operands[0])}`);
+  }
+  if (!many && catalog.chosen.size > 1) {
+    throw usageError("Expected one topic; to pack several, use --stdin");
+  }
+  if (!many && args.has("lines")) throw usageError("--lines goes with --stdin");
+  if (path) refuseSameFile("-o", path, [catalog.schemaFile, many ? "-" : args.text("raw-file")]);
+
+  const packet = new ByteBuffer();
+  if (!many) packerOfArguments(args, catalog, args.operands, { assumesType: true })(packet);
+  await Output.use(path, async (output) => {
+    const asHex = args.has("hex") || output.isTerminal;
+    const emit = () => {
+      output.writePacket(packet.bytes, 0, packet.length, asHex);
+      packet.length = 0;
+    };
+    if (!many) return emit();
+    const { packStdin } = await import("../packing/pack_stdin.ts");
+    await (asHex
+      ? packStdin(args, catalog, output, packet, emit)
+      : packStdin(args, catalog, output, output.buffer, () => output.endRecord()));
+  }, args.count("baud"));
+  return EXIT.ok;
+}

@@ -1,0 +1,28 @@
+import { Catalog } from "../catalog.ts";
+import { usageError } from "../exit.ts";
+import { Output } from "../io/output.ts";
+import { PlotCollector } from "../output/plot_data.ts";
+import { plotPage } from "../output/plot_page.ts";
+import { Fields } from "../reading/fields.ts";
+import { readOptions, requireTime } from "../reading/read_options.ts";
+import { Reader } from "../reading/reader.ts";
+import { conclude, summaryOf } from "../reading/verdict.ts";
+import type { Arguments } from "../usage/arguments.ts";
+
+export async function run(args: Arguments): Promise<number> {
+  const catalog = await Catalog.load(args);
+  const fields = args.has("field") ? new Fields(args.list("field"), catalog) : undefined;
+  const reader = new Reader(readOptions(args, catalog));
+  requireTime(reader.options, "A plot");
+
+  await Output.use(args.text("output"), async (output) => {
+    if (output.isTerminal) throw usageError("Expected a file for the page, as in: -o run.html");
+    const collector = new PlotCollector(reader, fields);
+    await reader.run(collector);
+    // A page is passed around, and the folders of its sources are nobody's business.
+    const title = args.operands.map((operand) => operand.split(/[\\/]/).at(-1)).join(", ") ||
+      "stdin";
+    output.buffer.text(plotPage(title, summaryOf(reader), collector.data()));
+  });
+  return conclude(reader);
+}

@@ -1,0 +1,54 @@
+import { counted } from "../../lib/wire/fault.ts";
+import { quote } from "../../lib/payload/naming.ts";
+import { Catalog } from "../catalog.ts";
+import { usageError } from "../exit.ts";
+import { openDestination } from "../io/destination.ts";
+import { chunksOf } from "../io/source.ts";
+import { Stopper } from "../io/stopper.ts";
+import { Pacer } from "../output/pacer.ts";
+import { readOptions, requireTime } from "../reading/read_options.ts";
+import { Reader } from "../reading/reader.ts";
+import { conclude, failuresOf } from "../reading/verdict.ts";
+import type { Arguments } from "../usage/arguments.ts";
+
+export async function run(args: Arguments): Promise<number> {
+  if (args.operands.length !== 2) {
+    throw usageError("Expected a capture and a link, as in: xrpkt replay dump.bin /dev/ttyACM0");
+  }
+  const [file, operand] = args.operands, speed = args.positive("speed") ?? 1;
+  const options = readOptions(args, await Catalog.load(args), [file]);
+  requireTime(options, "replay");
+  if (args.has("loop") && (file === "-" || options.sources[0].kind !== "file")) {
+    throw usageError("--loop needs a file that can be read again");
+  }
+
+  const stopper = new Stopper().stopOnSignals();
+  stopper.stopAfter(options.timeout, "timeout");
+  const destination = await openDestination(operand, args.count("baud"), stopper);
+  stopper.stopAfter(options.duration, "duration");
+  const roundOptions = { ...options, count: undefined, duration: undefined, timeout: undefined };
+  const first = new Reader(roundOptions, stopper);
+  if (!destination) return conclude(first);
+
+  // A board that nobody reads would stall, and stop reading in turn.
+  const { link, output } = destination,
+    discard = link && chunksOf(link, { name: quote(operand), kind: "link" });
+  (async () => {
+    while (await discard?.());
+  })();
+  const pacer = new Pacer(output, stopper, speed, options.count ?? Infinity);
+  await first.run(pacer.round());
+  while (args.has("loop") && !stopper.reason && first.selected > 0) {
+    await new Reader({ ...roundOptions, quiet: true }, stopper).run(pacer.round());
+  }
+  await output.finish();
+  const failures = failuresOf(first);
+  if (!stopper.reason && options.count) {
+    failures.push(`expected ${counted(options.count, "packet")}, found ${pacer.sent}`);
+  }
+  return conclude(
+    first,
+    failures,
+    `sent ${counted(pacer.sent, "packet")}, ${first.faults.summary}`,
+  );
+}

@@ -1,0 +1,40 @@
+import { XrError } from "../../lib/wire/error.ts";
+import { keyText } from "../../lib/wire/crc.ts";
+import type { Type } from "../../lib/payload/model.ts";
+import { quote } from "../../lib/payload/naming.ts";
+import { declareTopic, type TopicDeclaration } from "../../lib/schema/schema.ts";
+import { Catalog } from "../catalog.ts";
+import { EXIT, usageError } from "../exit.ts";
+import { printText } from "../io/output.ts";
+import { schemaJson, schemaText } from "../output/type_report.ts";
+import type { Arguments } from "../usage/arguments.ts";
+
+export async function run(args: Arguments): Promise<number> {
+  const catalog = await Catalog.load(args),
+    { schema } = catalog,
+    showsAll = args.operands.length === 0;
+  if (showsAll && catalog.schemaFile === undefined) {
+    throw usageError(
+      "No schema: there is no xrpkt.yaml here, and neither --schema nor XRPKT_SCHEMA names one",
+    );
+  }
+  const topics: TopicDeclaration[] = showsAll ? [...schema.topics] : [];
+  const types: Type[] = showsAll ? [...schema.types.values()] : [];
+  for (const operand of args.operands) {
+    const stranger = declareTopic(operand), topic = catalog.find(stranger.key);
+    try {
+      if (topic) topics.push(topic);
+      else types.push(schema.parseType(operand));
+    } catch (error) {
+      if (!(error instanceof XrError) || /[/<[]/.test(operand)) throw error;
+      const hint = catalog.hintFor(stranger) || error.message.replace(/^[^;]*/, "");
+      // With no schema, a bare name can still ask for its key.
+      if (catalog.schemaFile === undefined && !hint) topics.push(stranger);
+      else {throw usageError(
+          `${quote(operand)} (key ${keyText(stranger.key)}) is no topic and no type${hint}`,
+        );}
+    }
+  }
+  await printText((args.has("json") ? schemaJson : schemaText)(topics, types));
+  return EXIT.ok;
+}

@@ -1,0 +1,36 @@
+import { quote } from "../../lib/payload/naming.ts";
+import { usageError } from "../exit.ts";
+import { infoOf } from "./files.ts";
+import { isLink, type Link, openLink } from "./link.ts";
+import { Output } from "./output.ts";
+import { openStdout } from "./sink.ts";
+import type { Stopper } from "./stopper.ts";
+
+/** Where `send` and `replay` write. `link` is there if it can be read, too. */
+export interface Destination {
+  readonly output: Output;
+  readonly link?: Link;
+}
+
+/** Opens a port, a connection, a FIFO or stdout. Gives undefined if the run stops first. */
+export async function openDestination(
+  operand: string,
+  baud: number | undefined,
+  stopper: Stopper,
+): Promise<Destination | undefined> {
+  if (operand === "-") return { output: new Output(await openStdout(baud)) };
+  const info = infoOf(operand);
+  if (info?.isFile || info?.isDirectory) {
+    throw usageError(
+      `Expected a serial port, tcp://HOST:PORT or -, got the file ${
+        quote(operand)
+      }; pack -o writes files`,
+    );
+  }
+  if (info && !isLink(operand)) {
+    const sink = await stopper.wait((await import("./file_sink.ts")).openFileSink(operand));
+    return sink && { output: new Output(sink) };
+  }
+  const link = await stopper.wait(openLink(operand, baud, true));
+  return link && { output: new Output(link.sink!), link };
+}

@@ -1,0 +1,46 @@
+import { quote } from "../../lib/payload/naming.ts";
+import { attempt, usageError } from "../exit.ts";
+import type { Arguments } from "../usage/arguments.ts";
+import { infoOf, refuseSameFile } from "./files.ts";
+import { writeAllSync } from "./sink.ts";
+
+/** The file of `--record`. Nothing is buffered, so it is whole however the process ends. */
+export class Recording {
+  readonly #path: string;
+  readonly #options: Deno.OpenOptions;
+  #file: Deno.FsFile | undefined;
+
+  private constructor(path: string, options: Deno.OpenOptions) {
+    this.#path = path;
+    this.#options = options;
+  }
+
+  /** Checks the flags. `used` are the other files of the run. */
+  static of(args: Arguments, used: readonly (string | undefined)[]): Recording | undefined {
+    args.atMostOne("force", "append");
+    const path = args.text("record"), append = args.has("append"), truncate = args.has("force");
+    if (path === undefined && (append || truncate)) {
+      throw usageError("--force and --append go with --record FILE");
+    }
+    if (path === undefined) return undefined;
+    refuseSameFile("--record", path, used);
+    if (infoOf(path)?.isFile && !append && !truncate) {
+      throw usageError(
+        `--record ${quote(path)} exists; give --append to add to it, or --force to replace it`,
+      );
+    }
+    return new Recording(path, { write: true, create: true, append, truncate });
+  }
+
+  /** Call once a source is open, so that a missing port costs no earlier recording. */
+  open(): Deno.FsFile {
+    return this.#file ??= attempt(
+      `write ${quote(this.#path)}`,
+      () => Deno.openSync(this.#path, this.#options),
+    );
+  }
+
+  write(bytes: Uint8Array): void {
+    attempt(`write ${quote(this.#path)}`, () => writeAllSync(this.open(), bytes));
+  }
+}

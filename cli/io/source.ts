@@ -1,0 +1,98 @@
+import { quote } from "../../lib/payload/naming.ts";
+import { attempt, ioError, usageError } from "../exit.ts";
+import { infoOf, pathOf } from "./files.ts";
+import { isLink, openLink, openStdinPort, type Readable } from "./link.ts";
+import { isOwnTerminal } from "./terminal.ts";
+
+/** An input that has been looked at, but not yet opened. */
+export interface Source {
+  readonly name: string;
+  /** A file is all there. A pipe's bytes come when they come. A link is a port or a connection. */
+  readonly kind: "file" | "pipe" | "link";
+  readonly size?: number;
+  open(): Promise<Readable>;
+}
+
+/** Bytes that are valid until the next call, or null at the end. */
+export type NextChunk = () => Promise<Uint8Array | null>;
+
+const CHUNK_SIZE = 256 * 1024;
+
+/** Checks an operand now, so that a wrong name stops the run before any output. */
+export function sourceOf(
+  operand: string,
+  options: { baud?: number; reconnect?: boolean } = {},
+): Source {
+  const name = operand === "-" ? "stdin" : quote(operand), info = infoOf(pathOf(operand));
+  const kind = info?.isFile ? "file" : "pipe", size = info?.isFile ? info.size : undefined;
+  if (operand === "-" || operand === "/dev/stdin") {
+    if (isOwnTerminal(0)) {
+      throw usageError(
+        "No input: name a file, a serial port or tcp://HOST:PORT, or pipe a capture in",
+      );
+    }
+    if (Deno.stdin.isTerminal()) {
+      return {
+        name,
+        kind: "link",
+        open: () => openStdinPort(options.baud),
+      };
+    }
+    return { name, kind, size, open: () => Promise.resolve(readableOf(Deno.stdin, kind)) };
+  }
+  if (isLink(operand) || !info && options.reconnect) {
+    return { name, kind: "link", open: () => openLink(operand, options.baud, false) };
+  }
+  if (info?.isDirectory) throw ioError(`read ${name}`, "it is a directory");
+  if (!info || info.isFile) attempt(`open ${name}`, () => Deno.openSync(operand).close());
+  const open = () =>
+    Deno.open(operand).then(
+      (file) => readableOf(file, kind),
+      (error) => Promise.reject(ioError(`open ${name}`, error)),
+    );
+  return { name, kind, size, open };
+}
+
+export function readableOf(
+  file: Pick<Deno.FsFile, "read" | "readSync" | "close">,
+  kind: Source["kind"],
+): Readable {
+  const read = async (buffer: Uint8Array): Promise<number | null> => {
+    // Another process may have made a shared pipe non-blocking.
+    for (;; await new Promise((resolve) => setTimeout(resolve, 1))) {
+      try {
+        return await file.read(buffer);
+      } catch (error) {
+        if ((error as { code?: string }).code !== "EAGAIN") throw error;
+      }
+    }
+  };
+  return {
+    read: kind === "file" ? (buffer) => file.readSync(buffer) : read,
+    close: () => void (file !== Deno.stdin as unknown && file.close()),
+  };
+}
+
+/** Reads chunks. From a pipe or a link, the next one is read while the caller works on this one. */
+export function chunksOf(
+  readable: Readable,
+  { name, kind }: Pick<Source, "name" | "kind">,
+): NextChunk {
+  const buffers = [new Uint8Array(CHUNK_SIZE), new Uint8Array(CHUNK_SIZE)];
+  const readInto = async (buffer: Uint8Array) => {
+    try {
+      const count = await readable.read(buffer);
+      return count === null ? null : buffer.subarray(0, count);
+    } catch (error) {
+      throw ioError(`read ${name}`, error);
+    }
+  };
+  if (kind === "file") return () => readInto(buffers[0]);
+  let ahead: Promise<Uint8Array | null> | undefined;
+  return async () => {
+    const chunk = await (ahead ?? readInto(buffers[0]));
+    if (chunk === null) return null;
+    (ahead = readInto(buffers.reverse()[0])).catch(() => {});
+    return chunk;
+  };
+}

@@ -1,0 +1,163 @@
+import { isOptional, isRecord, type Type } from "../../lib/payload/model.ts";
+import { quote } from "../../lib/payload/naming.ts";
+import { type Path, resolvePath, setAtPath, startsPath } from "../../lib/payload/paths.ts";
+import { getField, setField } from "../../lib/payload/program.ts";
+import { types } from "../../lib/payload/types.ts";
+import { pathText, ValueError } from "../../lib/payload/value_error.ts";
+import { parseHex } from "../../lib/payload/value_syntax.ts";
+import { columnName, columnsOf, unguarded } from "../output/csv_columns.ts";
+import { RECORD_FIELDS } from "../output/record_fields.ts";
+import type { RecordPacker } from "./record_packer.ts";
+import type { TopicPacker } from "./topic_packer.ts";
+
+const META = RECORD_FIELDS.filter((name) => name !== "value");
+
+/** Packs the rows of a table as `parse --format csv` writes it, or as a person does. */
+export class CsvRecords {
+  readonly #records: RecordPacker;
+  readonly #header: readonly string[];
+  /** The column of each part of a record, and the columns that hold values. */
+  readonly #meta = new Map<string, number>();
+  readonly #valueColumns: number[] = [];
+  readonly #paths = new WeakMap<TopicPacker, Path[]>();
+  readonly #commaIsFree: boolean;
+  #sawDecimalComma = false;
+
+  constructor(records: RecordPacker, header: readonly string[], delimiter: string) {
+    this.#records = records;
+    this.#header = header.map((name) => unguarded(name.trim()));
+    this.#commaIsFree = delimiter !== ",";
+    // In a table for one topic, a field may be called `size` or `key`.
+    const lower = this.#header.map((name) => name.toLowerCase()),
+      type = records.fallback?.topic.type;
+    const fields = type && isRecord(type) && !lower.includes("topic")
+      ? type.fields.map(({ name }) => name)
+      : [];
+    lower.forEach((name, column) => {
+      if (!META.includes(name) || fields.includes(name)) this.#valueColumns.push(column);
+      else if (this.#meta.has(name)) {
+        throw new ValueError(`the column ${quote(name)} is there twice`);
+      } else this.#meta.set(name, column);
+    });
+  }
+
+  pack(cells: readonly string[]): void {
+    if (cells.every((cell) => cell.trim() === "")) return;
+    if (cells.slice(this.#header.length).some((cell) => cell.trim() !== "")) {
+      throw new ValueError(
+        `expected ${this.#header.length} cells, got ${cells.length}; is there a decimal comma?`,
+      );
+    }
+    const meta = (name: string) => cells[this.#meta.get(name) ?? -1]?.trim() || undefined;
+    const topic = cells[this.#meta.get("topic") ?? -1];
+    const name = topic?.startsWith("'") ? unguarded(topic) : meta("topic");
+    const packer = this.#records.packerFor(name, meta("key")), size = meta("size");
+    const payload = meta("payload") ?? (size === "0" ? "" : undefined);
+    const bytes = payload === undefined ? undefined : parseHex(unguarded(payload));
+    if (bytes && size !== undefined && Number(size) !== bytes.length) {
+      throw new ValueError(
+        `the size is ${size}, but the payload's is ${bytes.length}; did a spreadsheet make it a number?`,
+      );
+    }
+    const value = bytes ? undefined : this.#valueOf(packer, cells);
+    this.#records.pack(packer, { timestamp_us: meta("timestamp_us"), size, value, payload: bytes });
+  }
+
+  #valueOf(packer: TopicPacker, cells: readonly string[]): unknown {
+    const holder: { value?: unknown } = {};
+    const paths = this.#paths.get(packer) ?? this.#paths.set(packer, []).get(packer)!;
+    for (const column of this.#valueColumns) {
+      const cell = cells[column];
+      if (
+        cell === undefined || cell === "" ||
+        cell === " ".repeat(cell.length) && !this.#isText(packer, column)
+      ) continue;
+      const { steps, type } = paths[column] ??= pathOfColumn(packer, this.#header[column]);
+      setAtPath(
+        holder,
+        steps,
+        type.kind === "scalar" ? this.#number(unguarded(cell)) : unguarded(cell),
+      );
+    }
+    return withEmptyTexts(packer.topic.type ?? types.float64, holder.value);
+  }
+
+  #isText(packer: TopicPacker, column: number): boolean {
+    return isColumnOf(packer, this.#header[column]) &&
+      isText(pathOfColumn(packer, this.#header[column]).type);
+  }
+
+  /** Where commas don't set cells apart, they may be decimal ones. */
+  #number(cell: string): string {
+    if (!this.#commaIsFree || !/^\s*[-+]?\d+,\d+(e[-+]?\d+)?\s*$/i.test(cell)) return cell;
+    this.#sawDecimalComma ||= !/^\s*[-+]?[1-9]\d{0,2},\d{3}\s*$/.test(cell);
+    if (this.#sawDecimalComma) return cell.replace(",", ".");
+    throw new ValueError(
+      `${quote(cell)} could hold a decimal comma or a thousands one; write a point, or no comma`,
+    );
+  }
+}
+
+const isText = ({ kind }: Type) => kind === "chars" || kind === "string" || kind === "bytes";
+
+/** An empty cell is an empty text where one is required. */
+function withEmptyTexts(type: Type, value: unknown): unknown {
+  if (isText(type)) return value ?? "";
+  if (typeof value === "string" || !isRecord(type) && type.kind !== "array") return value;
+  if (type.kind === "array") {
+    if (type.element.kind === "scalar") return value;
+    return Array.from(
+      { length: type.length },
+      (_, i) => withEmptyTexts(type.element, (value as unknown[])?.[i]),
+    );
+  }
+  // In a union, an empty cell says that another field gives these bytes.
+  if (type.kind === "struct" && type.overlapping) return value;
+  const record = value ?? {};
+  for (const field of type.fields) {
+    const part = getField(record, field.name);
+    const filled = part === undefined && isOptional(field)
+      ? part
+      : withEmptyTexts(field.type, part);
+    if (filled !== part) setField(record, field.name, filled);
+  }
+  return record;
+}
+
+/** A column is named as `parse` names it, or without the topic in front, in any letter case. */
+function pathOfColumn({ topic, label }: TopicPacker, name: string): Path {
+  const type = topic.type ?? types.float64, lower = name.toLowerCase();
+  const columns = columnsOf(type),
+    bare = ({ steps }: Path) => steps.length > 0 ? pathText(steps) : "value";
+  const found = columns.find((path) => columnName(label, path) === name) ??
+    columns.find((path) => bare(path) === name) ??
+    columns.find((path) =>
+      [columnName(label, path), bare(path)].some((each) => each.toLowerCase() === lower)
+    );
+  if (found) return found;
+  if (lower === "value") return { steps: [], type };
+  if (name === "") throw new ValueError("a column with values has no name");
+  try {
+    return resolvePath(
+      type,
+      startsPath(name, label) ? name.slice(label.length).replace(/^\./, "") : name,
+    );
+  } catch (error) {
+    const assumed = topic.type
+      ? ""
+      : "; the topic has no type, so give one with --topic or a schema";
+    throw new ValueError(
+      `the column ${quote(name)} is no part of ${quote(label)}: ${
+        (error as Error).message
+      }${assumed}`,
+    );
+  }
+}
+
+export function isColumnOf(packer: TopicPacker, name: string): boolean {
+  try {
+    return Boolean(pathOfColumn(packer, name));
+  } catch {
+    return false;
+  }
+}

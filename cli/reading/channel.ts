@@ -1,0 +1,38 @@
+import type { Packet } from "../../lib/wire/packet.ts";
+import type { Type } from "../../lib/payload/model.ts";
+import { partialReaderOf, type Read, readerOf } from "../../lib/payload/reader.ts";
+import { labelOf, type TopicDeclaration } from "../../lib/schema/schema.ts";
+
+/** How many topics that nothing declares are told apart. The rest share one channel. */
+export const MAX_UNDECLARED = 4096;
+
+/** A topic that has been seen, as the outputs know it. */
+export class Channel {
+  /** Undefined for the channel of all the keys past {@link MAX_UNDECLARED}. */
+  readonly topic: TopicDeclaration | undefined;
+  readonly label: string;
+  readonly type: Type | undefined;
+  #read: Read | undefined;
+
+  constructor(topic?: TopicDeclaration) {
+    this.topic = topic;
+    this.label = topic ? labelOf(topic) : "(other keys)";
+    this.type = topic?.type;
+  }
+
+  /** The value of a typed channel's packet, with null for whatever was not on the wire. */
+  value(packet: Packet): unknown {
+    const type = this.type!, at = packet.payloadStart, end = at + packet.payloadLength;
+    if (type.kind === "message") return packet.message ?? null;
+    const isShort = packet.fault !== undefined && packet.payloadLength < type.size!;
+    return (isShort ? partialReaderOf(type) : this.#read ??= readerOf(type))(
+      packet.view,
+      packet.bytes,
+      at,
+      end,
+    );
+  }
+}
+
+/** Takes a channel's packets, which are borrowed. */
+export type Handler = (packet: Packet) => void;

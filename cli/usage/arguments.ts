@@ -1,0 +1,107 @@
+import { type WireFormat, wireFormat } from "../../lib/wire/formats.ts";
+import { choices, quote, suggestion } from "../../lib/payload/naming.ts";
+import { parseInteger, parseNumber } from "../../lib/payload/value_syntax.ts";
+import { type CliError, usageError } from "../exit.ts";
+import { type CommandName, flagsOf } from "./commands.ts";
+import type { Flag, FlagName } from "./flags.ts";
+import { parseArgs } from "./std.ts";
+
+const NEGATIVE_NUMBER = /^-(\.?\d|inf(inity)?$|nan$)/i;
+
+/** A command's flags and operands, checked against the command table. */
+export class Arguments {
+  readonly operands: string[] = [];
+  readonly #values = new Map<FlagName, string[]>();
+
+  constructor(command: CommandName, words: readonly string[]) {
+    const flags = flagsOf(command);
+    const options = Object.fromEntries(
+      [...flags].map((
+        [name, { value, short }],
+      ) => [name, { type: value ? "string" as const : "boolean" as const, ...short && { short } }]),
+    );
+    // The parser takes -12.5 for flags, so it sees a stand-in, and values come from `words`.
+    const args = words.map((word) => NEGATIVE_NUMBER.test(word) ? "number" : word);
+    for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
+      if (token.kind === "positional") this.operands.push(words[token.index]);
+      if (token.kind !== "option") continue;
+      const flag = flags.get(token.name as FlagName), word = words[token.index];
+      if (!flag || /^-[a-z]{3}/.test(word) && flags.has(word.slice(1) as FlagName)) {
+        const typed = word.split("=")[0], names = [...flags.keys()].map((name) => `--${name}`);
+        const hint = suggestion(typed, names) || `; see xrpkt ${command} --help`;
+        throw usageError(`Unknown flag ${quote(typed)} for ${command}${hint}`);
+      }
+      const follows = token.value !== undefined && !token.inlineValue;
+      const value = follows ? words[token.index + 1] : token.value;
+      this.#add(
+        token.name as FlagName,
+        flag,
+        follows && value!.startsWith("--") ? undefined : value,
+      );
+    }
+  }
+
+  has(name: FlagName): boolean {
+    return this.#values.has(name);
+  }
+
+  text(name: FlagName): string | undefined {
+    return this.#values.get(name)?.[0];
+  }
+
+  list(name: FlagName): readonly string[] {
+    return this.#values.get(name) ?? [];
+  }
+
+  /** A flag's value as `parse` reads it, which gives undefined for what is not `wanted`. */
+  parsed<T>(name: FlagName, wanted: string, parse: (text: string) => T | undefined): T | undefined {
+    const text = this.text(name), value = text === undefined ? undefined : parse(text);
+    if (text === undefined || value !== undefined) return value;
+    throw usageError(`--${name}: expected ${wanted}, got ${quote(text)}`);
+  }
+
+  /** A whole number of 1 or more. */
+  count(name: FlagName): number | undefined {
+    return this.parsed(
+      name,
+      "a whole number above 0",
+      (text) => aboveZero(Number(parseInteger(text))),
+    );
+  }
+
+  positive(name: FlagName): number | undefined {
+    return this.parsed(name, "a number above 0", (text) => aboveZero(parseNumber(text)));
+  }
+
+  get wire(): WireFormat {
+    return wireFormat(this.text("wire"));
+  }
+
+  /** Refuses more than one of these flags. */
+  atMostOne(...names: FlagName[]): void {
+    const [first, second] = names.filter((name) => this.has(name));
+    if (second) throw usageError(`--${first} and --${second} can't be used together`);
+  }
+
+  #add(name: FlagName, flag: Flag, value: string | undefined): void {
+    if (!flag.value && value !== undefined) throw usageError(`--${name} takes no value`);
+    if (flag.value && value === undefined) {
+      throw usageError(`--${name} needs a value: --${name} ${flag.value}`);
+    }
+    if (flag.value && !flag.repeats && this.has(name)) throw usageError(`--${name} is given twice`);
+    const values = flag.choices && flag.repeats
+      ? value!.split(",").map((item) => item.trim())
+      : [value ?? ""];
+    const unknown = values.find((value) => flag.choices && !flag.choices.includes(value));
+    if (unknown !== undefined) throw unknownChoice(`--${name}`, unknown, flag.choices!);
+    this.#values.set(name, [...this.list(name), ...values]);
+  }
+}
+
+export function unknownChoice(what: string, value: string, known: readonly string[]): CliError {
+  return usageError(`Unknown ${what} ${quote(value)}${choices(value, known)}`);
+}
+
+export function aboveZero(number: number | undefined): number | undefined {
+  return number !== undefined && number > 0 && number < Infinity ? number : undefined;
+}

@@ -1,0 +1,166 @@
+import { type Flag, type FlagName, FLAGS } from "./flags.ts";
+
+export interface Command {
+  readonly summary: string;
+  readonly usage: string;
+  readonly flags: readonly FlagName[];
+  /** Flags that mean something more particular here. */
+  readonly flagHelp?: Partial<Record<FlagName, string>>;
+  readonly notes?: string;
+  readonly examples: readonly string[];
+}
+
+const TOPICS = ["topic", "type", "schema", "wire"] as const;
+const VALUES = ["raw", "raw-file", "timestamp", "zero-missing"] as const;
+const ENDINGS = ["count", "duration", "until", "timeout"] as const;
+const RECORDING = ["record", "force", "append"] as const;
+const FAULTS = ["max-payload", "allow", "strict", "quiet"] as const;
+const READING = [
+  ...TOPICS,
+  "where",
+  "input",
+  "baud",
+  "reconnect",
+  ...ENDINGS,
+  ...RECORDING,
+  ...FAULTS,
+] as const;
+
+const SOURCES =
+  `A SOURCE is a file, a text dump, a FIFO, a serial port, tcp://HOST:PORT, or - for stdin,
+which is the default. Several read as one stream.`;
+const TYPES =
+  `A TYPE is int8 to uint64, float32, float64, bool, T[N], char[N], bytes, string, a math type
+such as Quaternion<float>, a message such as msg.core.spatial.v1/Pose, or a name from the schema.`;
+const CONDITIONS = `A CONDITION is PATH OP VALUE, with == != < <= > >=, or PATH in LOW..HIGH.`;
+
+export const COMMANDS = {
+  pack: {
+    summary: "Pack values into packets",
+    usage: "--topic NAME[=TYPE] [VALUE...]",
+    flags: [...TOPICS, ...VALUES, "stdin", "lines", "hex", "output", "baud"],
+    flagHelp: {
+      topic: "the topic, by name or by key (0x41b1d593)",
+      baud: "set this speed on a serial port",
+    },
+    notes: `${TYPES}\nWith no type, one number is a float64.`,
+    examples: [
+      "xrpkt pack --topic temperature 36.5 > dump.bin",
+      "xrpkt pack --topic 'accel=float32[3]' 0 -0.2 9.81 --hex",
+      "xrpkt pack --topic nav_data vx=1.5 fast=true -o nav.bin",
+      "xrpkt parse dump.bin --json | xrpkt pack --stdin > copy.bin",
+    ],
+  },
+  parse: {
+    summary: "Read packets and print their values",
+    usage: "[SOURCE...]",
+    flags: ["format", "json", "field", "faults", "output", ...READING],
+    flagHelp: { json: "short for --format json" },
+    notes: `${SOURCES}\n${TYPES}\n${CONDITIONS}`,
+    examples: [
+      "cat dump.bin | xrpkt parse",
+      "xrpkt parse dump.bin --topic 'imu=float32[6]' --json",
+      "xrpkt parse /dev/ttyACM0 --topic battery --field volts --count 1 --timeout 2s",
+      "xrpkt parse dump.bin --format mcap -o run.mcap",
+    ],
+  },
+  check: {
+    summary: "Judge a capture or a link: rates, gaps, faults and expectations",
+    usage: "[SOURCE...]",
+    flags: ["expect", "json", "junit", ...READING],
+    notes: `${SOURCES}\n${CONDITIONS}
+--expect also takes count(TOPIC), rate(TOPIC), gap(TOPIC), restarts(TOPIC), min(PATH), max(PATH)
+and mean(PATH).`,
+    examples: [
+      "xrpkt check dump.bin",
+      "xrpkt check /dev/ttyACM0 --duration 1s --expect 'count(imu) > 0' --expect 'temperature < 45'",
+    ],
+  },
+  send: {
+    summary: "Send a value to a board, once or at a rate, and wait for its reply",
+    usage: "LINK --topic NAME[=TYPE] [VALUE...]",
+    flags: [...TOPICS, ...VALUES, "rate", ...ENDINGS, "json", "baud", ...RECORDING, ...FAULTS],
+    flagHelp: {
+      topic: "the topic to send; further ones give the types of replies",
+      count: "send N packets",
+      until: "stop at the reply that meets it, and print that",
+    },
+    notes:
+      `A LINK is a serial port, tcp://HOST:PORT, or - for stdout. No type is assumed.\n${CONDITIONS}`,
+    examples: [
+      "xrpkt send /dev/ttyACM0 --topic led=bool true",
+      "xrpkt send /dev/ttyACM0 --topic motor_cmd rpm=-1500 --rate 50 --until 'motor.rpm < -1400' --timeout 2s",
+    ],
+  },
+  replay: {
+    summary: "Send a capture's packets at their recorded pace",
+    usage: "FILE LINK",
+    flags: [
+      "speed",
+      "loop",
+      ...TOPICS,
+      "where",
+      "input",
+      "baud",
+      "count",
+      "duration",
+      "timeout",
+      ...FAULTS,
+    ],
+    notes: "A LINK is a serial port, tcp://HOST:PORT, or - for stdout.",
+    examples: [
+      "xrpkt replay dump.bin /dev/ttyACM0 --speed 2",
+      "xrpkt replay dump.bin - | xrpkt parse",
+    ],
+  },
+  schema: {
+    summary: "Check the schema, and show keys, sizes, offsets, padding and fingerprints",
+    usage: "[TOPIC|TYPE...]",
+    flags: ["schema", "json"],
+    examples: ["xrpkt schema", "xrpkt schema 'Transform<float>' msg.core.spatial.v1/Pose --json"],
+  },
+  import: {
+    summary: "Write a schema from a firmware image's debug information",
+    usage: "ELF",
+    flags: ["capture", "topic", "output", "wire", "input", "max-payload"],
+    flagHelp: { topic: "a topic to write, with its C++ type if you know it" },
+    notes: "Types need an ELF that was built with -g. Names come from any image, even a .bin.",
+    examples: [
+      "xrpkt import firmware.elf --capture dump.bin > found.yaml",
+      "xrpkt import firmware.elf --topic target_euler=app::Host::Target",
+    ],
+  },
+  monitor: {
+    summary: "Show a live table of topics: rate, age, latest value and trend",
+    usage: "[SOURCE...]",
+    flags: READING,
+    notes: `${SOURCES}\nPress q to quit.`,
+    examples: ["xrpkt monitor /dev/ttyACM0 --duration 1s"],
+  },
+  plot: {
+    summary: "Write an offline page with a zoomable plot of each topic",
+    usage: "[SOURCE...] -o FILE.html",
+    flags: ["output", "field", ...READING],
+    flagHelp: { field: "plot only these values" },
+    notes: SOURCES,
+    examples: ["xrpkt plot dump.bin -o run.html"],
+  },
+  completions: {
+    summary: "Print a shell's completion script",
+    usage: "bash|zsh|fish",
+    flags: [],
+    examples: ["source <(xrpkt completions bash)", "xrpkt completions fish > xrpkt.fish"],
+  },
+} as const satisfies Record<string, Command>;
+
+export type CommandName = keyof typeof COMMANDS;
+
+/** A command's flags in the order of its help. */
+export function flagsOf(name: CommandName): Map<FlagName, Flag> {
+  const command: Command = COMMANDS[name];
+  return new Map(
+    [...command.flags, "help" as const].map((
+      flag,
+    ) => [flag, { ...FLAGS[flag], help: command.flagHelp?.[flag] ?? FLAGS[flag].help }]),
+  );
+}

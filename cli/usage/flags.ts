@@ -1,0 +1,92 @@
+import { FAULT_KINDS } from "../../lib/wire/fault.ts";
+import { WIRE_FORMATS } from "../../lib/wire/formats.ts";
+
+export interface Flag {
+  readonly help: string;
+  /** The name of its value in the help. A flag without one is a switch. */
+  readonly value?: string;
+  readonly choices?: readonly string[];
+  readonly short?: string;
+  readonly repeats?: boolean;
+}
+
+const table = {
+  topic: {
+    value: "NAME[=TYPE]",
+    short: "t",
+    repeats: true,
+    help: "a topic by name, by key (0x41b1d593) or by glob",
+  },
+  type: { value: "TYPE", help: "the type of each topic that gives none" },
+  schema: { value: "FILE", help: "the schema; else $XRPKT_SCHEMA, else ./xrpkt.yaml" },
+  wire: {
+    value: "FORMAT",
+    choices: WIRE_FORMATS.map((format) => format.name),
+    help: "the header layout",
+  },
+
+  raw: { value: "HEX", help: "the payload as it is, in hex" },
+  "raw-file": { value: "FILE", help: "the payload as it is, from a file" },
+  timestamp: { value: "US", help: "microseconds; the default is now" },
+  "zero-missing": { help: "fill missing fields with zeros" },
+  stdin: { help: "pack many: JSON Lines, CSV, or one value per line" },
+  lines: {
+    value: "FORMAT",
+    choices: ["jsonl", "csv", "values"],
+    help: "what --stdin holds, if it can't tell",
+  },
+  hex: { help: "write each packet as a line of hex" },
+  output: { value: "FILE", short: "o", help: "write here instead of to stdout" },
+
+  input: {
+    value: "KIND",
+    choices: ["bin", "hex"],
+    help: "binary or a text dump, if it can't tell",
+  },
+  baud: { value: "RATE", help: "a serial port's speed; 115200 by default" },
+  reconnect: { help: "wait for a port or a server to appear, or to return" },
+  "max-payload": {
+    value: "BYTES",
+    help: "the longest payload; 64KiB or the largest type by default",
+  },
+  where: { value: "CONDITION", repeats: true, help: "take only the packets that meet it" },
+  count: { value: "N", short: "n", help: "stop after N packets" },
+  duration: { value: "TIME", help: "stop after this time, such as 500ms or 2m" },
+  until: { value: "CONDITION", repeats: true, help: "stop at the packet that meets it" },
+  timeout: { value: "TIME", help: "fail with exit code 124 if nothing ends the run by then" },
+  record: { value: "FILE", help: "save every byte as it arrives" },
+  force: { help: "let --record replace a file" },
+  append: { help: "let --record add to a file" },
+  allow: {
+    value: "KINDS",
+    repeats: true,
+    choices: [...FAULT_KINDS, "all"],
+    help: "faults that don't fail the run",
+  },
+  strict: { help: "fail on a cut packet at the start or the end, too" },
+  quiet: { short: "q", help: "print no faults and no summary" },
+
+  format: {
+    value: "FORMAT",
+    choices: ["text", "json", "csv", "hex", "bin", "mcap"],
+    help: "what to write",
+  },
+  json: { help: "write JSON" },
+  field: { value: "PATH", repeats: true, help: "print these values alone, with tabs between" },
+  faults: { help: "write every fault as JSON, instead of the packets" },
+  expect: { value: "CONDITION", repeats: true, help: "fail unless it holds" },
+  junit: { value: "FILE", help: "write the results as JUnit XML too" },
+  rate: { value: "HZ", help: "repeat at this rate" },
+  speed: { value: "FACTOR", help: "2 is twice the recorded pace" },
+  loop: { help: "start again at the end" },
+  capture: {
+    value: "FILE",
+    repeats: true,
+    help: "find the names and types of this capture's topics",
+  },
+  help: { short: "h", help: "show this help" },
+} as const;
+
+export type FlagName = keyof typeof table;
+
+export const FLAGS: Readonly<Record<FlagName, Flag>> = table;

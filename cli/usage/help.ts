@@ -1,0 +1,52 @@
+import manifest from "../../deno.json" with { type: "json" };
+import { EXIT, usageError } from "../exit.ts";
+import { printText } from "../io/output.ts";
+import { tableLines } from "../output/table.ts";
+import { type Command, type CommandName, COMMANDS, flagsOf } from "./commands.ts";
+
+const indented = (lines: readonly string[]) => lines.map((line) => `  ${line}`).join("\n");
+
+function overview(): string {
+  const commands = Object.entries(COMMANDS).map(([name, { summary }]) => [name, summary]);
+  return `xrpkt packs values into LibXR topic packets, and reads them back from files, pipes and links.
+
+Usage: xrpkt COMMAND [FLAGS]
+
+Commands:
+${indented(tableLines(commands))}
+
+Examples:
+${indented([COMMANDS.pack.examples[0], COMMANDS.parse.examples[0], "xrpkt parse --help"])}
+
+Exit codes: 0 success; 1 the data failed; 2 wrong usage, schema or value; 3 a file, port or
+connection failed; 124 --timeout ran out; 130 and 143 SIGINT and SIGTERM.`;
+}
+
+function commandHelp(name: CommandName): string {
+  const { summary, usage, notes, examples }: Command = COMMANDS[name];
+  const flags = [...flagsOf(name)].map(([flag, { short, value, help, choices }]) => [
+    `${short ? `-${short},` : "   "} --${flag} ${value ?? ""}`,
+    choices ? `${help}: ${choices.join(", ")}` : help,
+  ]);
+  return [
+    `${summary}.`,
+    `Usage: xrpkt ${name} ${usage} [FLAGS]`,
+    ...notes ? [notes] : [],
+    `Flags:\n${indented(tableLines(flags))}`,
+    `Examples:\n${indented(examples)}`,
+  ].join("\n\n");
+}
+
+export async function printHelp(command?: CommandName): Promise<number> {
+  await printText(command ? commandHelp(command) : overview());
+  return EXIT.ok;
+}
+
+export async function printVersion(): Promise<number> {
+  await printText(`xrpkt ${manifest.version}`);
+  return EXIT.ok;
+}
+
+export function printMissingCommand(): never {
+  throw usageError(`Expected a command: ${Object.keys(COMMANDS).join(", ")}; see xrpkt --help`);
+}

@@ -5,9 +5,9 @@ import { quote, suggestion } from "../payload/naming.ts";
 import { signatureOf } from "../payload/signature.ts";
 import { parseType } from "../payload/type_syntax.ts";
 import { AT, TAG } from "./dwarf_codes.ts";
-import { Dwarf, type Entry } from "./dwarf.ts";
+import { Dwarf } from "./dwarf.ts";
 import { Elf, isElf } from "./elf.ts";
-import { payloadEntries } from "./payload_entries.ts";
+import { payloadEntries, type PayloadEntry } from "./payload_entries.ts";
 import { Scopes, splitName } from "./scopes.ts";
 import { findTopicNames } from "./topic_names.ts";
 import { TypeImporter } from "./type_importer.ts";
@@ -61,8 +61,8 @@ export class Firmware {
   /** The distinct types that the firmware's topics carry. */
   payloadTypes(): PayloadType[] {
     if (!this.#debug) return [];
-    const all = payloadEntries(this.#debug.dwarf, this.#debug.scopes).map((entry) =>
-      this.#payloadOf(entry)
+    const all = payloadEntries(this.#debug.dwarf, this.#debug.scopes).map((each) =>
+      this.#payloadOf(each)
     );
     // `int` and `long` are one type here, where they have one size.
     const identity = ({ name, type }: PayloadType) =>
@@ -72,13 +72,13 @@ export class Firmware {
 
   /** The type of a C++ name such as `app::Host::Target`, or of a built-in one. */
   typeNamed(name: string): Type {
-    const path = splitName(name), debug = this.#debug;
+    const debug = this.#debug, path = debug?.scopes.complete(splitName(name)) ?? [];
     const entries =
       path.length > 0 && debug?.scopes.find(path).filter(({ tag }) => tag !== TAG.namespace) || [];
     const payloads = entries.length > 0
       ? entries.filter((entry, i) => i === 0 || !debug!.dwarf.has(entry, AT.declaration)).map((
         entry,
-      ) => this.#payloadOf(entry))
+      ) => this.#payloadOf({ entry }))
       : this.payloadTypes().filter((payload) => payload.name === name);
     const found = new Map(payloads.flatMap(({ type }) => type ? [[signatureOf(type), type]] : []));
     if (found.size === 1) return [...found.values()][0];
@@ -107,11 +107,11 @@ export class Firmware {
     );
   }
 
-  #payloadOf(reference: Entry): PayloadType {
+  #payloadOf({ entry: reference, spelling = "Unnamed" }: PayloadEntry): PayloadType {
     const { dwarf, importer } = this.#debug!, { entry, name } = importer.resolve(reference);
     const size = dwarf.number(entry, AT.byteSize);
     try {
-      const type = importer.import(reference, "Unnamed");
+      const type = importer.import(reference, spelling);
       return type
         ? { name: name || type.name, size: type.size, type }
         : { name, size, problem: `${quote(name)} holds no data` };

@@ -5,12 +5,18 @@ import { isClassTag, type Scopes } from "./scopes.ts";
 /** The templates of `LibXR::Topic` whose first argument is a payload's type. */
 const TAKES_PAYLOAD = /^(CreateTopic|FindOrCreate|\w*Subscriber)(<|$)/;
 
+/** A payload's type. A C-style `typedef struct` has no name but its `spelling` as an argument. */
+export interface PayloadEntry {
+  readonly entry: Entry;
+  readonly spelling?: string;
+}
+
 /** The entries of the types that the firmware creates topics with, or subscribes to. */
-export function payloadEntries(dwarf: Dwarf, scopes: Scopes): Entry[] {
-  const found: Entry[] = [], seen = new Set<string>();
+export function payloadEntries(dwarf: Dwarf, scopes: Scopes): PayloadEntry[] {
+  const found: PayloadEntry[] = [], seen = new Set<string>();
   const visit = (scope: Entry, depth: number) => {
     for (const child of dwarf.children(scope, (tag) => tag === TAG.subprogram || isClassTag(tag))) {
-      const name = dwarf.name(child) ?? "";
+      const name = scopes.nameOf(child) ?? "";
       if (!TAKES_PAYLOAD.test(name) || seen.has(name)) continue;
       const defined = isClassTag(child.tag) ? scopes.definitionOf(child) ?? child : child;
       const [parameter] = dwarf.children(defined, (tag) => tag === TAG.templateType);
@@ -22,7 +28,7 @@ export function payloadEntries(dwarf: Dwarf, scopes: Scopes): Entry[] {
         }
       }
       if (!type) continue;
-      found.push(type);
+      found.push({ entry: type, spelling: /<(.*?) *>$/.exec(name)?.[1] });
       // Each unit repeats the same ones; only types local to a unit can differ under one name.
       if (name.includes("<") && !/anonymous|[({]/.test(name)) seen.add(name);
     }

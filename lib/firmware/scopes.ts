@@ -44,6 +44,14 @@ export class Scopes {
     return this.#membersOf(path.slice(0, -1)).get(tight(path.at(-1)!)) ?? [];
   }
 
+  /** A qualified name with the inline namespaces that it leaves out, which DWARF 4 may not mark. */
+  complete(path: readonly string[]): readonly string[] {
+    if (path.length < 2 || this.find(path).length > 0) return path;
+    const fits = this.search(path.at(-1)!).map(splitName)
+      .filter((full) => full.filter((part) => path.includes(part)).join() === path.join());
+    return fits.length === 1 ? fits[0] : path;
+  }
+
   /** The qualified names of the types whose own name is `name`, but for those of the libraries. */
   search(name: string, path: readonly string[] = []): string[] {
     return [...this.#membersOf(path)].flatMap(([member, [entry]]) => [
@@ -67,10 +75,10 @@ export class Scopes {
       if (outer && outer.offset < scope.offset && holdsNames(scope.tag)) {
         path.splice(0, path.length, ...this.pathOf(outer));
       } else if (holdsNames(scope.tag) && !this.#isTransparent(scope)) {
-        path.push(this.#nameOf(scope) ?? "");
+        path.push(this.nameOf(scope) ?? "");
       }
     }
-    return [...path, this.#nameOf(declared) ?? ""];
+    return [...path, this.nameOf(declared) ?? ""];
   }
 
   /** The entry that defines a type, which may lie in another unit than one that only declares it. */
@@ -82,7 +90,8 @@ export class Scopes {
     );
   }
 
-  #nameOf(entry: Entry): string | undefined {
+  /** Its own name, which the stub of a type unit leaves to that unit. */
+  nameOf(entry: Entry): string | undefined {
     const dwarf = this.#dwarf,
       name = dwarf.name(entry),
       signed = name ? undefined : dwarf.follow(entry, AT.signature);
@@ -115,7 +124,7 @@ export class Scopes {
         if (this.#isTransparent(child) && depth < MAX_DEPTH) {
           scopes.push({ entry: child, depth: depth + 1 });
         }
-        const name = dwarf.has(child, AT.specification) ? undefined : this.#nameOf(child);
+        const name = dwarf.has(child, AT.specification) ? undefined : this.nameOf(child);
         if (name === undefined) continue;
         const known = members.get(tight(name)) ?? members.set(tight(name), []).get(tight(name))!;
         const definition = this.#definitions.get(identityOf(child));

@@ -1,11 +1,12 @@
 // The one import of the assertion library, so that changing it is a change of this file.
+// The strict ones are taken by their full names: under Deno, the short ones compare loosely.
 export {
-  deepEqual,
+  deepStrictEqual as deepEqual,
   doesNotMatch,
-  equal,
   match,
-  notEqual,
+  notStrictEqual as notEqual,
   ok,
   rejects,
+  strictEqual as equal,
   throws,
 } from "node:assert/strict";

@@ -9,7 +9,7 @@ const X = 120, BACKSLASH = 92, ZERO = 48, H = 104, LOWER_CASE = 32;
 
 /** What source code and terminals put around hex: declarations, comments, brackets, quotes, marks. */
 const WRAPPING =
-  /\/\*.*?\*\/|(\/\/|#|\}).*$|^[^{=]*(\{|=\s*(?=b?["'[]))|\bb(?=["'])|["'[\]()]|[^\0-\x7f]/g;
+  /\/\*.*?\*\/|(\/\/|#|\}).*$|^[^{]*\{|^[^=]*=\s*(?=b?["'[])|\bb(?=["'])|["'[\]()]|[^\0-\x7f]/g;
 const HEX_WORD = /^(0x|\\x)?([\da-f]{2})+h?$/i;
 
 /** Hex with no offsets: in any grouping, as source code, or in a terminal's log. */

@@ -5,17 +5,20 @@ export interface LogLine {
   readonly rest: string;
 }
 
-const DATE = String.raw`\d{4}[-/.]\d\d?[-/.]\d\d?T?|\d\d?[/.]\d\d?[/.]\d{4}`;
-const TIME = String.raw`\d\d?:\d\d:\d\d(?:[.,]\d+|:\d{3})?Z?(?:\s?[AP]M)?|\d+\.\d+s?`;
-const WORDS = "rxd?|txd?|recv|receiv(?:ed?|ing)|send|sent|sending|read|write|in|out|hex";
-/** Stamps, bracketed notes, direction words, labels such as `COM3:`, and marks of any script. */
-const PREFIX = new RegExp(
-  String
-    .raw`^(?:\s*(?:(?:${DATE}|${TIME})(?![\w:])|(?:${DATE}|${TIME}):(?=\s)|\[[^\]]{0,48}\](?=.)|\([^)]{0,32}\)|` +
-    String
-      .raw`(?:${WORDS})\b|[\w/]{0,24}[g-wyz][\w/]{0,24}:|[\da-f]{4,8}:(?=\s)|[-<>#:=|,;]|[^\0-\x7f]))*\s*`,
-  "i",
-);
+const DATE = String.raw`\d{4}[-/.]\d\d?[-/.]\d\d?|\d\d?[/.]\d\d?[/.]\d{4}`;
+const CLOCK = String.raw`\d\d?:\d\d:\d\d`, FRACTION = String.raw`(?:[.,]\d+|:\d{3})`;
+const WORDS = "rxd?|txd?|recv|receiv(?:ed?|ing)|send|sent|sending|read|write|in|out|hex|[ap]m";
+const PARTS = [
+  String.raw`(?:${DATE})(?:[T ]${CLOCK}${FRACTION}?Z?)?(?![\w-])`,
+  // With no date and no fraction, 12:34:56 at the end of a line is three bytes.
+  String.raw`(?:${CLOCK}${FRACTION}|\d+\.\d+s?)(?!\w)|${CLOCK}(?=:?\s+\S)`,
+  String.raw`\[[^\]]{0,48}\](?=.)|\([^)]{0,32}\)`,
+  String.raw`(?:${WORDS})\b`,
+  // A label such as COM3:, and an offset.
+  String.raw`(?=[\w/]{0,24}[g-wyz])[\w/]{1,32}:|[\da-f]{4,8}:(?=\s)`,
+  String.raw`[-<>#:=|,;]|[^\0-\x7f]`,
+];
+const PREFIX = new RegExp(String.raw`^(?:\s*(?:${PARTS.join("|")}))*\s*`, "i");
 
 const asRead = (...encodings: string[]) =>
   encodings.map((hex) => new TextDecoder("latin1").decode(Uint8Array.fromHex(hex))).join("|");

@@ -1,0 +1,228 @@
+import { Domain, parseSchema, Topic } from "../../mod.ts";
+import { fixture, utf8 } from "../support/fixtures.ts";
+import { capture, flagsOf, floatTopics, input, MB, MIXED, namesOf } from "./inputs.ts";
+import { DENO, fedWith, mustEqual, race, ratioRow, run, scratch, XRPKT } from "./measure.ts";
+
+const TOPICS = floatTopics(MIXED), FLAGS = flagsOf(TOPICS);
+const mixed = (size) => capture("mixed", TOPICS, size);
+const yardstick = (
+  mode,
+  path,
+  topics = TOPICS,
+) => [scratch("yardstick"), mode, path, ...namesOf(topics)];
+const sizeOf = (path) => Deno.statSync(path).size;
+
+/** Writes a command's output to a file of the run. */
+function saved(name, command) {
+  run(["sh", "-c", '[ -e "$0" ] || "$@" > "$0"', scratch(name), ...command]);
+  return scratch(name);
+}
+
+function checkRow(work, path, { topics = TOPICS, flags = FLAGS, pipe = false } = {}) {
+  const commands = [
+    [...XRPKT, "check", pipe ? "-" : path, "--json", ...flags],
+    yardstick("count", pipe ? "/dev/stdin" : path, topics),
+  ];
+  const [ours, theirs] = pipe
+    ? commands.map((command) => fedWith(path, command, { pipe }))
+    : commands;
+  const share = JSON.parse(run(ours)).packets / Number(run(theirs));
+  mustEqual(flags.includes("all") ? Math.round(1000 * share) / 1000 : share, 1, "packets");
+  return ratioRow(
+    `check, ${work}`,
+    "yardstick count",
+    race(ours, theirs, { runs: 5 }),
+    2,
+    sizeOf(path),
+  );
+}
+
+/** `ways` are named lists of flags. They share one timing of the baseline, in turns with the first. */
+function parseRows(work, path, topics, ways, { pipe = false } = {}) {
+  const wrap = (command) =>
+    pipe ? ["sh", "-c", 'cat "$0" | "$@" | cat', path, ...command] : command;
+  const ours = (flags) => wrap([...XRPKT, "parse", pipe ? "-" : path, ...flags]);
+  const theirs = wrap(yardstick("json", pipe ? "/dev/stdin" : path, topics));
+  const lines = (command) => run(["sh", "-c", '"$@" | wc -l', "sh", ...command]);
+  mustEqual(lines(ours(["--json"])), lines(theirs), "lines");
+  let native;
+  return Object.entries(ways).map(([name, flags]) => {
+    const [seconds, peer] = race(ours(flags), native ? ["true"] : theirs, { runs: 2 });
+    return ratioRow(
+      `parse ${name}, ${work}`,
+      "yardstick json",
+      [seconds, native ??= peer],
+      2,
+      sizeOf(path),
+    );
+  });
+}
+
+const STRUCTS =
+  `topics: { odometry: Odometry, wrench: { fields: [{ name: force, type: Vector3f }, { name: torque, type: Vector3f }] } }
+types:
+  Pose: { packed: true, fields: [{ name: position, type: Vector3f }, { name: orientation, type: Quaternion<float> }] }
+  Odometry: { fields: [{ name: pose, type: Pose }, { name: velocity, type: Vector3f }, { name: wheels, type: "float32[4]" }] }`;
+
+function packRows() {
+  const path = mixed(256 * MB),
+    json = saved("mixed.jsonl", [...XRPKT, "parse", path, "--json", ...FLAGS]);
+  const pack = [...XRPKT, "pack", "--stdin", ...FLAGS];
+  run(["sh", "-c", '"$@" | cmp - "$0"', path, ...fedWith(json, pack)]);
+  const times = race(fedWith(json, pack), fedWith(json, ["jq", "-c", "."]), { runs: 1 });
+  const csv = saved("mixed.csv", [...XRPKT, "parse", mixed(16 * MB), "--format", "csv", ...FLAGS]);
+  const [csvSeconds] = race(fedWith(csv, pack), ["true"], { runs: 1 });
+  return [
+    ratioRow("pack --stdin, the JSON of 256 MB mixed", "jq -c .", times, 5, sizeOf(json)),
+    {
+      work: "pack --stdin, the CSV of 16 MB mixed",
+      ours: `${Math.round(sizeOf(csv) / csvSeconds / MB)} MB/s`,
+    },
+  ];
+}
+
+function dumpRow(flags) {
+  const path = mixed(64 * MB), dump = saved(`dump${flags.join("")}.txt`, ["xxd", ...flags, path]);
+  const ours = [...XRPKT, "parse", dump, "--format", "bin"];
+  run(["sh", "-c", '"$@" | cmp - "$0"', path, ...ours]);
+  return ratioRow(
+    `parse, \`${["xxd", ...flags].join(" ")}\` of 64 MB`,
+    ["xxd -r", ...flags].join(" "),
+    race(ours, ["xxd", "-r", ...flags, dump]),
+    2,
+    sizeOf(dump),
+  );
+}
+
+/** The test firmware's units, linked again and again until the image has 20 MB. */
+function importRow(compiler) {
+  const objects = ["main", "twins"].map((name) => {
+    run([
+      compiler,
+      "-c",
+      "-g",
+      "-w",
+      "-std=c++17",
+      "-I/usr/include/eigen3",
+      fixture(`firmware/${name}.cpp`),
+      "-o",
+      scratch(`${name}.o`),
+    ]);
+    return scratch(`${name}.o`);
+  });
+  const elf = scratch("big.elf"),
+    link = (copies) => {
+      run([
+        compiler,
+        "-Wl,--allow-multiple-definition",
+        "-o",
+        elf,
+        ...Array(copies).fill(objects).flat(),
+      ]);
+      return sizeOf(elf);
+    };
+  const one = link(1);
+  link(1 + Math.ceil((20 * MB - one) / (link(2) - one)));
+  const dump = input(
+    "nav.bin",
+    () => [
+      Topic.create("nav", parseSchema("topics: { nav: 'u8[15]' }").topics[0].type).packRaw(
+        new Uint8Array(15),
+      ),
+    ],
+  );
+  const ours = [...XRPKT, "import", elf, "--capture", dump];
+  mustEqual(run(ours).includes("nav: Nav"), true, "the type found");
+  return ratioRow(
+    `import, a 20 MB ELF from ${compiler}`,
+    "readelf --debug-dump=info",
+    race(ours, ["readelf", "--debug-dump=info", elf]),
+    5,
+  );
+}
+
+/** On small input a command's time is its start-up. */
+function startUpRows() {
+  const empty = [DENO, "run", "-A", input("empty.ts", () => [])],
+    small = fixture("dumps/capture.bin");
+  const schema = ["--schema", fixture("vectors/layouts.yaml")];
+  const commands = {
+    "pack, no schema": ["pack", "--topic", "temperature", "36.5"],
+    "pack, with a schema": ["pack", ...schema, "--topic", "nav", "--zero-missing"],
+    "parse, 5 packets": ["parse", small],
+    "parse, their xxd dump": ["parse", fixture("dumps/xxd.txt")],
+    "parse, as MCAP": ["parse", small, "--format", "mcap"],
+    "check": ["check", small],
+    "send": ["send", "-", "--topic", "t=u8", "1"],
+    "replay": ["replay", small, "-"],
+    "monitor": ["monitor", small],
+    "plot": ["plot", small],
+    "schema": ["schema", ...schema],
+    "completions": ["completions", "bash"],
+  };
+  return Object.entries(commands).map(([name, args], i) => {
+    const [ours, theirs] = race([...XRPKT, ...args], empty, { runs: i === 0 ? 60 : 10 });
+    const goal = i === 0 && { goal: "at most 1.75× its time", met: ours <= 1.75 * theirs };
+    return {
+      ...ratioRow(`start to exit: ${name}`, "an empty script", [ours, theirs]),
+      result: `${(ours / theirs).toFixed(2)}× its time`,
+      goal: "",
+      met: true,
+      ...goal,
+    };
+  });
+}
+
+export const cases = {
+  "cli-check": () => checkRow("256 MB mixed", mixed(256 * MB)),
+  "cli-check-pipe": () => checkRow("the same through a pipe", mixed(256 * MB), { pipe: true }),
+  "cli-check-500": () => {
+    const topics = floatTopics(Array.from({ length: 500 }, (_, i) => MIXED[i % 6]));
+    return checkRow("256 MB of 500 topics", capture("500", topics, 256 * MB), {
+      topics,
+      flags: flagsOf(topics),
+    });
+  },
+  "cli-check-damaged": () =>
+    checkRow("256 MB, one packet in ten damaged", capture("damaged", TOPICS, 256 * MB, 0.1), {
+      flags: [...FLAGS, "--allow", "all"],
+    }),
+  "cli-parse": () =>
+    parseRows("256 MB mixed", mixed(256 * MB), TOPICS, {
+      "as JSON": ["--json", ...FLAGS],
+      "as CSV": ["--format", "csv", ...FLAGS],
+      "as text": FLAGS,
+      "as MCAP": ["--format", "mcap", ...FLAGS],
+      "as hex": ["--format", "hex"],
+      "as bin": ["--format", "bin"],
+      "untyped as JSON": ["--json"],
+      "untyped as text": [],
+      "--field": ["--field", "timestamp_us", "--field", "[0]", ...FLAGS],
+      "--where": ["--json", "--where", "sensor_5[3] > 0", ...FLAGS],
+    }),
+  "cli-parse-pipe": () =>
+    parseRows("256 MB mixed, from a pipe into a pipe", mixed(256 * MB), TOPICS, {
+      "as JSON": ["--json", ...FLAGS],
+    }, { pipe: true }),
+  "cli-parse-structs": () => {
+    const topics = parseSchema(STRUCTS).topics.map(({ name, type }) =>
+      Topic.create(name, type, new Domain())
+    );
+    const schema = ["--schema", input("structs.yaml", () => [utf8(STRUCTS)])];
+    const ways = {
+      "as JSON": ["--json", ...schema],
+      "as CSV": ["--format", "csv", ...schema],
+      "as text": schema,
+    };
+    return parseRows(
+      "256 MB of nested structs",
+      capture("structs", topics, 256 * MB),
+      topics,
+      ways,
+    );
+  },
+  "cli-pack": packRows,
+  "cli-dump": () => [dumpRow([]), dumpRow(["-p"])],
+  "cli-import": () => ["g++", "clang++"].map(importRow),
+  "cli-start": startUpRows,
+};

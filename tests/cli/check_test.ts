@@ -1,0 +1,152 @@
+import { types } from "../../mod.ts";
+import { deepEqual, equal, match, ok } from "../support/assert.ts";
+import { refuses, succeeds, xrpkt } from "../support/cli.ts";
+import { concat } from "../support/damage.ts";
+import { textOf, utf8 } from "../support/fixtures.ts";
+import { only, packetOf, temperature } from "../support/packets.ts";
+import { tempDir, testWith, tool } from "../support/tools.ts";
+
+const SCHEMA = `topics:
+  temperature: f64
+  rcdog.status: u8
+  rcdog.status.v1: { fields: [{ name: volts, type: f32 }, { name: mode, type: Mode }], packed: true }
+types: { Mode: { enum: u8, values: { IDLE: 0, RUN: 1 } } }`;
+const STATUS = types.struct({ volts: types.float32, mode: types.uint8 }, { packed: true });
+
+/** One second: temperature at 100 Hz from 20 to 30, and a status at 10 Hz. */
+const RUN = concat(
+  Array.from({ length: 101 }, (_, i) => [
+    temperature(20 + i / 10, 10_000 * i),
+    ...i % 10 === 0
+      ? [packetOf("rcdog.status.v1", STATUS, { volts: 36.6, mode: 1 }, 10_000 * i)]
+      : [],
+  ]).flat(),
+);
+
+const expecting = (conditions) => conditions.flatMap((condition) => ["--expect", condition]);
+
+Deno.test("the table, and a line with the figure found for each expectation", async () => {
+  using dir = tempDir({ "xrpkt.yaml": SCHEMA });
+  const { code, stdout } = await xrpkt([
+    "check",
+    ...expecting(["rate(temperature) >= 99", "temperature < 29.85"]),
+  ], { dir, stdin: RUN });
+  deepEqual([code, ...stdout.split("\n")], [
+    1,
+    "topic            count  size    rate  longest gap  jitter  restarts",
+    "temperature        101     8  100 Hz         10ms     0us         0",
+    "rcdog.status.v1     11     5   10 Hz        100ms     0us         0",
+    "",
+    "112 packets in 2767 bytes, no faults",
+    "PASS  rate(temperature) >= 99: 100 Hz",
+    "FAIL  temperature < 29.85: 29.9 at offset 2695; 2 of 101 packets failed",
+    "failed",
+    "",
+  ]);
+});
+
+Deno.test("every kind of expectation, met and unmet", async () => {
+  using dir = tempDir({ "xrpkt.yaml": SCHEMA });
+  const met = [
+    "count(temperature) == 101",
+    "count(ghost) == 0",
+    "rate(0x41b1d593) in 99..101",
+    "gap(temperature) <= 10ms",
+    "restarts(temperature) == 0",
+    "min(temperature) == 20",
+    "max(temperature) == 30",
+    "mean(temperature) in 24.999..25.001",
+    "rcdog.status.v1.volts == 36.6",
+    "mean(rcdog.status.v1.volts) == 36.6",
+    "rcdog.status.v1.mode == RUN",
+  ];
+  const unmet = [
+    "gap(temperature) < 10ms",
+    "count(ghost) > 0",
+    "rate(ghost) >= 0",
+    "restarts(ghost) == 0",
+    "rcdog.status != 1",
+    "max(temperature) < 30",
+  ];
+  const { stdout } = await xrpkt(["check", "--json", ...expecting([...met, ...unmet])], {
+    dir,
+    stdin: RUN,
+  });
+  deepEqual(
+    JSON.parse(stdout).expectations.filter(({ passed }) => !passed).map(({ condition }) =>
+      condition
+    ),
+    unmet,
+  );
+  await succeeds(["check", ...expecting(met)], { dir, stdin: RUN });
+  await refuses("check --expect gap(temperature)<2", 2, /a time with its unit/, { dir });
+  await refuses("check --expect temperature<45", 2, /give its type/);
+});
+
+Deno.test("check fails for an empty capture, a topic that never came, and faults", async () => {
+  const failures = async (flags, stdin) => {
+    const { code, stdout } = await xrpkt(`check --json ${flags}`, { stdin }),
+      report = JSON.parse(stdout);
+    deepEqual([code, report.passed], [1, false]);
+    return report.failures.join();
+  };
+  match(await failures("", undefined), /no packet/);
+  match(await failures("--expect count(a)==0", undefined), /no packet/);
+  match(await failures("--topic temperature --topic imu", RUN), /"imu" never came/);
+  match(await failures("", concat([RUN, utf8("panic")])), /1 fault/);
+});
+
+Deno.test("a reboot is a restart", async () => {
+  const { stdout } = await succeeds("check --json --topic temperature", {
+      stdin: concat([RUN, RUN]),
+    }),
+    report = JSON.parse(stdout);
+  deepEqual(only(report.topics, "topic", "key", "count", "restarts", "max_gap_us"), [
+    { topic: "temperature", key: "41b1d593", count: 202, restarts: 1, max_gap_us: 10_000 },
+  ]);
+  deepEqual([report.bytes, report.packets, report.faults.payload_crc], [2 * RUN.length, 202, 0]);
+  ok(Math.abs(report.topics[0].rate_hz - 100) < 1);
+});
+
+testWith(["xmllint"], "JUnit is well-formed, whatever the names and values hold", async () => {
+  using dir = tempDir();
+  const stdin = packetOf("a&b", types.string, "]]><x a='\x01\uffff\">");
+  const { code } = await xrpkt([
+    "check",
+    "--topic",
+    "a&b=string",
+    "--junit",
+    "out.xml",
+    ...expecting(['a&b == "<ok>"', "count(a&b) == 1"]),
+  ], { dir, stdin });
+  const query = async (path) =>
+    textOf(await tool("xmllint", ["--xpath", path, dir.path("out.xml")])).trim();
+  equal(code, 1);
+  equal(
+    await query("concat(//testsuite/@tests, ' ', //testsuite/@failures, ' ', count(//testcase))"),
+    "5 1 5",
+  );
+  equal(await query("string(//testcase[failure]/@name)"), 'a&b == "<ok>"');
+});
+
+Deno.test("schema shows keys, sizes, offsets, padding and fingerprints", async () => {
+  using dir = tempDir({
+    "xrpkt.yaml":
+      "topics: { temperature: f64, p: P }\ntypes: { P: { fields: [{ name: ok, type: bool }, { name: t, type: f32 }] } }",
+  });
+  const { stdout } = await succeeds("schema", { dir });
+  match(stdout, /temperature +41b1d593 +8 +float64/);
+  match(
+    stdout,
+    /P: 8 bytes, aligned to 4\n {2}fingerprint [\da-f]{64}\n.*\n +0 +1 +ok +bool\n +1 +3 +\(padding\)\n +4 +4 +t +float32/,
+  );
+  const { topics, types: [result, struct] } = JSON.parse(
+    (await succeeds("schema p msg.core.common.result.v1/Result --json", { dir })).stdout,
+  );
+  deepEqual([topics.length, result.source, struct.padding], [1, "standard", [{
+    offset: 1,
+    length: 3,
+  }]]);
+  await refuses("schema temperatur", 2, /did you mean "temperature"/, { dir });
+  await refuses("schema", 2, /No schema/);
+});

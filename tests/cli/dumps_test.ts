@@ -1,0 +1,146 @@
+import { Buffer } from "node:buffer";
+import { deepEqual, equal, match } from "../support/assert.ts";
+import { eventually, shell, start, succeeds, xrpkt } from "../support/cli.ts";
+import { concat } from "../support/damage.ts";
+import { fixture, utf8 } from "../support/fixtures.ts";
+import { temperature, topicOf } from "../support/packets.ts";
+import { tempDir, testWith } from "../support/tools.ts";
+
+const CAPTURE = Deno.readFileSync(fixture("dumps/capture.bin"));
+const sample = (name) => Deno.readTextFileSync(fixture(`dumps/${name}`));
+const rebuilt = async (stdin) => (await succeeds("parse --strict --format bin", { stdin })).bytes;
+
+Deno.test("every saved form of a capture reads as the same bytes", async () => {
+  for (const { name } of Deno.readDirSync(fixture("dumps"))) {
+    const { bytes, stderr } = await succeeds([
+      "parse",
+      "--strict",
+      "--format",
+      "bin",
+      fixture(`dumps/${name}`),
+    ]);
+    deepEqual(bytes, CAPTURE, name);
+    equal(/skipped 1 sent line/.test(stderr), name.startsWith("terminal-log"));
+  }
+});
+
+testWith(["xxd", "hexdump", "od"], "what the real tools print", async () => {
+  // The last row's text column looks like hex.
+  const bytes = concat([
+    CAPTURE,
+    topicOf("log").packRaw(utf8("........ 12 ab cd ef 00 11 22 33 4"), 0),
+  ]);
+  using dir = tempDir({ "in.bin": bytes });
+  const tools = [
+    "xxd",
+    "xxd -u -g1",
+    "xxd -g4 -c32",
+    "xxd -e",
+    "xxd -a",
+    "xxd -d",
+    "xxd -g0",
+    "xxd -c10",
+    "xxd -o 4096",
+    "xxd -i",
+    "xxd -p -c0",
+    "hexdump",
+    "hexdump -C",
+    "hexdump -x",
+    "od -tx1",
+    "od -Ad -tx1z",
+    "od -x",
+    "od -Ax -tx4",
+    "od -An -v -tx1",
+    "od -w8 -tx2z",
+  ];
+  for (const tool of tools) {
+    const result = await shell(`${tool} in.bin | xrpkt parse --strict --format bin`, { dir });
+    deepEqual([result.code, result.bytes], [0, bytes], `${tool}: ${result.stderr}`);
+  }
+});
+
+Deno.test("more terminals, analysers and source code", async () => {
+  const packet = temperature(1),
+    spaced = Array.from(packet, (byte) => byte.toString(16).padStart(2, "0")).join(" ");
+  const rows = (row) => Array.from(packet, row).join("\n");
+  const texts = [
+    `[2027-01-02 10:00:00.100]# SEND HEX>\n01 02 03\n\n[2027-01-02 10:00:00.200]# RECV HEX>\n${spaced}\n`,
+    `TX log of board 3\nTX: 01 02\nRX: ${spaced.slice(0, 29)}\nTX: AT+RST\nRX (15 bytes): ${
+      spaced.slice(30)
+    }\n`,
+    `\x1b[32mI (1234) uart: ${spaced}\x1b[0m\n`.replace("I (", "("),
+    `const uint8_t data[0x19] = { /* one packet */ ${
+      Array.from(packet, (byte) => `0x${byte.toString(16)}`)
+    } }; // 36\n`,
+    `b'${Array.from(packet, (byte) => `\\x${byte.toString(16).padStart(2, "0")}`).join("")}'`,
+    `Offset(h) 00 01 02 03 04 05 06 07 08 09 0A 0B 0C 0D 0E 0F\n\n00000000  ${
+      spaced.slice(0, 47)
+    }\n00000010  ${spaced.slice(48)}\n`,
+    `Export 3\nTime [s];Value;Parity Error\n${rows((byte, i) => `0,00${i};${byte};`)}`,
+    `name,type,start_time,data\n${
+      rows((byte, i) => `UART_TX,data,${i},0x01\nUART_RX,data,${i},0x${byte.toString(16)}`)
+    }`,
+  ];
+  for (const text of texts) deepEqual(await rebuilt(text), packet, text);
+});
+
+Deno.test("a dump on one endless line, and a live one", async () => {
+  const many = concat(Array(9000).fill(CAPTURE));
+  for (const text of [many.toHex(), many.toHex().replace(/../g, "0x$&, ")]) {
+    equal(Buffer.compare(await rebuilt(text), many), 0);
+  }
+  const running = start("parse --field size");
+  for (const count of [1, 2]) {
+    await running.write(`${temperature(1).toHex()}\n`);
+    await eventually(() => running.stdout === "8\n".repeat(count));
+  }
+  await running.closeInput();
+  equal((await running.done()).code, 0);
+});
+
+Deno.test("a binary capture that begins with boot text is still binary", async () => {
+  for (
+    const boot of [
+      "booting\r\n",
+      "00000000: de ad be ef\n".repeat(9000),
+      "log line\n".repeat(200_000),
+    ]
+  ) {
+    using dir = tempDir({ "in.bin": concat([utf8(boot), CAPTURE]) });
+    deepEqual((await succeeds("parse in.bin --allow noise --format bin", { dir })).bytes, CAPTURE);
+  }
+  match(
+    (await xrpkt("parse --input bin", { stdin: CAPTURE.toHex() })).stderr,
+    /noise at offset 0, length 434/,
+  );
+});
+
+Deno.test("a dump that can't be rebuilt says why, and where", async () => {
+  const utf16 = (text) => new Uint8Array(Buffer.from(`\ufeff${text}`, "utf16le"));
+  const mistakes = [
+    [
+      sample("xxd.txt").replace(/00000030.*\n/, ""),
+      /line 4: expected offset 00000030, found 00000040/,
+    ],
+    [sample("xxd.txt").replace("bddc", "bdxc"), /line 3: expected hex bytes, found "bdxc"/],
+    [sample("od.txt").replace(/000090.*/s, ""), /ends after a "\*"/],
+    [
+      sample("od.txt").replace("000090", "ffffffffff0"),
+      /line 8: "\*" stands for \d+ bytes; the limit is 1 GiB/,
+    ],
+    [sample("od.txt").replace(/^\w+ ?/gm, ""), /line 7: .*no offsets/],
+    [sample("xxd-plain.txt").replace("7104", "710"), /line 2: .*odd count of digits/],
+    [
+      sample("spaced-upper-crlf.txt").replace("BD DC", "BD DG"),
+      /line 2: expected hex bytes, found "DG"/,
+    ],
+    [sample("logic-analyzer.csv").replace("0x5A", "Z"), /line 2: .*export the values in hex/],
+    [utf16(sample("xxd.txt")), /re-encoded as UTF-16/],
+    [utf16(new TextDecoder("latin1").decode(CAPTURE)), /re-encoded as UTF-16/],
+  ];
+  for (const [stdin, pattern] of mistakes) {
+    const { code, stderr } = await xrpkt("parse", { stdin });
+    match(stderr, pattern);
+    equal(code, 3);
+  }
+});

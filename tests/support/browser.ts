@@ -1,0 +1,31 @@
+import { chromium } from "npm:playwright-core@1.64.1";
+
+/** Opens a file in headless Chromium, and notes every error and every request for anything else. */
+export async function openPage(path) {
+  const executablePath = Deno.env.get("PATH").split(":").map((dir) => `${dir}/chromium`).find(
+    (place) => {
+      try {
+        return Deno.statSync(place).isFile;
+      } catch {
+        return false;
+      }
+    },
+  );
+  const browser = await chromium.launch({
+    executablePath,
+    args: ["--disable-gpu", "--disable-quic"],
+  });
+  const page = await browser.newPage({ viewport: { width: 1100, height: 900 } }), problems = [];
+  page.on(
+    "console",
+    (message) => ["error", "warning"].includes(message.type()) && problems.push(message.text()),
+  );
+  page.on("pageerror", (error) => problems.push(error.message));
+  page.on("dialog", (dialog) => problems.push(dialog.message()) && dialog.dismiss());
+  page.on(
+    "request",
+    (request) => request.url() === `file://${path}` || problems.push(request.url()),
+  );
+  await page.goto(`file://${path}`);
+  return { page, problems, [Symbol.asyncDispose]: () => browser.close() };
+}

@@ -30,6 +30,6 @@ export type { CodecSource, PreparedCodec } from "./lib/schema/prepared_codec.ts"
 export type { Schema, TopicDeclaration } from "./lib/schema/schema.ts";
 export { parseSchema, type SchemaOptions } from "./lib/schema/schema_file.ts";
 export type { ReadRoot } from "./lib/schema/spec_root.ts";
-export { CodecWorkspace, type PayloadView } from "./lib/schema/workspace.ts";
+export { CodecWorkspace, type PayloadView } from "./lib/payload/workspace.ts";
 
 export { readSpecRoot } from "./cli/io/spec_files.ts";

@@ -32,7 +32,7 @@ export async function run(args: Arguments): Promise<number> {
 
   // A board that nobody reads would stall, and stop reading in turn.
   const { link, output } = destination,
-    discard = link && chunksOf(link, { name: quote(operand), kind: "link" });
+    discard = link && chunksOf(link, quote(operand));
   (async () => {
     while (await discard?.());
   })();

@@ -8,7 +8,7 @@ import { controllingTerminal } from "./terminal.ts";
 
 /** What bytes are read from. */
 export interface Readable {
-  read(buffer: Uint8Array): number | null | Promise<number | null>;
+  read(buffer: Uint8Array): Promise<number | null>;
   close(): void;
 }
 

@@ -38,7 +38,7 @@ export function sourceOf(
         open: () => openStdinPort(options.baud),
       };
     }
-    return { name, kind, size, open: () => Promise.resolve(readableOf(Deno.stdin, kind)) };
+    return { name, kind, size, open: () => Promise.resolve(readableOf(Deno.stdin)) };
   }
   if (isLink(operand) || !info && options.reconnect) {
     return { name, kind: "link", open: () => openLink(operand, options.baud, false) };
@@ -47,47 +47,36 @@ export function sourceOf(
   if (!info || info.isFile) attempt(`open ${name}`, () => Deno.openSync(operand).close());
   const open = () =>
     Deno.open(operand).then(
-      (file) => readableOf(file, kind),
+      readableOf,
       (error) => Promise.reject(ioError(`open ${name}`, error)),
     );
   return { name, kind, size, open };
 }
 
-export function readableOf(
-  file: Pick<Deno.FsFile, "read" | "readSync" | "close">,
-  kind: Source["kind"],
-): Readable {
-  const read = async (buffer: Uint8Array): Promise<number | null> => {
-    // Another process may have made a shared pipe non-blocking.
-    for (;; await new Promise((resolve) => setTimeout(resolve, 1))) {
-      try {
-        return await file.read(buffer);
-      } catch (error) {
-        if ((error as { code?: string }).code !== "EAGAIN") throw error;
-      }
-    }
-  };
+export function readableOf(file: Pick<Deno.FsFile, "read" | "close">): Readable {
   return {
-    read: kind === "file" ? (buffer) => file.readSync(buffer) : read,
-    close: () => void (file !== Deno.stdin as unknown && file.close()),
+    async read(buffer) {
+      // Another process may have made a shared pipe non-blocking.
+      for (;; await new Promise((resolve) => setTimeout(resolve, 1))) {
+        try {
+          return await file.read(buffer);
+        } catch (error) {
+          if ((error as { code?: string }).code !== "EAGAIN") throw error;
+        }
+      }
+    },
+    close: () => void (file !== Deno.stdin && file.close()),
   };
 }
 
-/** Reads chunks. From a pipe or a link, the next one is read while the caller works on this one. */
-export function chunksOf(
-  readable: Readable,
-  { name, kind }: Pick<Source, "name" | "kind">,
-): NextChunk {
+/** Reads chunks. Another thread reads the next one while the caller works on this one. */
+export function chunksOf(readable: Readable, name: string): NextChunk {
   const buffers = [new Uint8Array(CHUNK_SIZE), new Uint8Array(CHUNK_SIZE)];
-  const readInto = async (buffer: Uint8Array) => {
-    try {
-      const count = await readable.read(buffer);
-      return count === null ? null : buffer.subarray(0, count);
-    } catch (error) {
-      throw ioError(`read ${name}`, error);
-    }
-  };
-  if (kind === "file") return () => readInto(buffers[0]);
+  const readInto = (buffer: Uint8Array) =>
+    readable.read(buffer).then(
+      (count) => count === null ? null : buffer.subarray(0, count),
+      (error) => Promise.reject(ioError(`read ${name}`, error)),
+    );
   let ahead: Promise<Uint8Array | null> | undefined;
   return async () => {
     const chunk = await (ahead ?? readInto(buffers[0]));

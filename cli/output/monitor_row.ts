@@ -42,7 +42,6 @@ export class MonitorRow {
     latest.view = copy.view;
     latest.payloadLength = packet.payloadLength;
     latest.fault = packet.fault;
-    latest.message = packet.message;
     this.#lastSeen = this.#host.now;
     this.count++;
   }

@@ -1,6 +1,5 @@
 import type { ByteBuffer } from "../../lib/wire/byte_buffer.ts";
 import type { Catalog } from "../catalog.ts";
-import { infoOf, pathOf } from "../io/files.ts";
 import type { Output } from "../io/output.ts";
 import { chunksOf, readableOf } from "../io/source.ts";
 import { wholeLines } from "../io/text_lines.ts";
@@ -20,8 +19,7 @@ export async function packStdin(
     new RecordPacker(args, catalog, buffer, packed),
     args.text("lines"),
   );
-  const kind = infoOf(pathOf("-"))?.isFile ? "file" : "pipe";
-  const chunks = chunksOf(readableOf(Deno.stdin, kind), { name: "stdin", kind });
+  const chunks = chunksOf(readableOf(Deno.stdin), "stdin");
   for await (const text of wholeLines(chunks, () => packer.linesSoFar)) {
     await packer.read(text);
     await output.flush();

@@ -1,10 +1,9 @@
 import type { ByteBuffer } from "../../lib/wire/byte_buffer.ts";
 import { MAX_PAYLOAD, type WireFormat } from "../../lib/wire/formats.ts";
-import { wrongSize } from "../../lib/payload/codec.ts";
 import type { Type } from "../../lib/payload/model.ts";
 import { quote } from "../../lib/payload/naming.ts";
 import { types } from "../../lib/payload/types.ts";
-import { cannot, ValueError } from "../../lib/payload/value_error.ts";
+import { cannot, ValueError, wrongSize } from "../../lib/payload/value_error.ts";
 import { parseHex, parseInteger, parseNumber } from "../../lib/payload/value_syntax.ts";
 import { compileWriter } from "../../lib/payload/writer.ts";
 import { badTimestamp, nowTimestamp, Packer } from "../../lib/topic/packer.ts";

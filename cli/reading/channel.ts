@@ -1,3 +1,4 @@
+import { ByteBuffer } from "../../lib/wire/byte_buffer.ts";
 import type { Packet } from "../../lib/wire/packet.ts";
 import type { Type } from "../../lib/payload/model.ts";
 import { partialReaderOf, type Read, readerOf } from "../../lib/payload/reader.ts";
@@ -5,6 +6,8 @@ import { labelOf, type TopicDeclaration } from "../../lib/schema/schema.ts";
 
 /** How many topics that nothing declares are told apart. The rest share one channel. */
 export const MAX_UNDECLARED = 4096;
+
+const ARENA = new ByteBuffer();
 
 /** A topic that has been seen, as the outputs know it. */
 export class Channel {
@@ -20,16 +23,18 @@ export class Channel {
     this.type = topic?.type;
   }
 
-  /** The value of a typed channel's packet, with null for whatever was not on the wire. */
+  /** The value of a typed channel's packet, which is borrowed. Whatever was not on the wire is null. */
   value(packet: Packet): unknown {
     const type = this.type!, at = packet.payloadStart, end = at + packet.payloadLength;
-    if (type.kind === "message") return packet.message ?? null;
+    if (type.kind === "message" && (packet.fault || packet.message)) return packet.message ?? null;
+    ARENA.length = 0;
     const isShort = packet.fault !== undefined && packet.payloadLength < type.size!;
     return (isShort ? partialReaderOf(type) : this.#read ??= readerOf(type))(
       packet.view,
       packet.bytes,
       at,
       end,
+      ARENA,
     );
   }
 }

@@ -10,7 +10,7 @@ import { Progress } from "../output/progress.ts";
 import type { ReadOptions } from "./read_options.ts";
 
 /** In milliseconds. A packet waits for look-ahead this long, which with a timer's lag is under 5. */
-const HOLD = 3;
+const HOLD = 2;
 /** A link that is idle for this long gives up on a cut frame. */
 const IDLE = 100;
 const RETRY_EVERY = 100;
@@ -95,7 +95,7 @@ export class Pump {
     const { recording, input } = this.#options, stopper = this.#stopper;
     recording?.open();
     this.#listener.opened();
-    let next: NextChunk = this.#progress.counting(chunksOf(readable, source));
+    let next: NextChunk = this.#progress.counting(chunksOf(readable, source.name));
     if (input === "hex" || input === undefined && source.kind !== "link") {
       const skipped = (count: number, kind: string) =>
         this.#note(`${source.name}: skipped ${counted(count, kind)}`);

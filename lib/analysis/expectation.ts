@@ -78,7 +78,9 @@ function everyPacket(condition: Condition, { steps, type }: Path): Expectation {
   const show = (part: unknown) => printed(plainPrinterOf(type), part ?? null);
   return {
     observe(value, offset) {
-      const part = last = get(value);
+      const part = get(value);
+      // Bytes are borrowed, and any that pass are described by the condition itself.
+      if (type.kind !== "bytes") last = part;
       if (typeof part === "number") [low, high] = [Math.min(low, part), Math.max(high, part)];
       if (!test(part) && failures++ === 0) first = `${show(part)} at offset ${offset}`;
     },
@@ -88,6 +90,8 @@ function everyPacket(condition: Condition, { steps, type }: Path): Expectation {
       if (failures > 0) return failure(`${first}; ${failures} of ${packets} failed`);
       const range = low < high && type.kind === "scalar"
         ? `${show(low)} to ${show(high)}`
+        : last === undefined
+        ? "met"
         : `last ${show(last)}`;
       return { passed: true, found: `${range}, in ${packets}` };
     },

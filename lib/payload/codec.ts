@@ -1,38 +1,19 @@
-import { ByteBuffer, viewOf } from "../wire/byte_buffer.ts";
-import { counted } from "../wire/fault.ts";
+import { returnScratch, takeScratch, viewOf } from "../wire/byte_buffer.ts";
 import type { Type } from "./model.ts";
 import { borrowingReaderOf, type Read } from "./reader.ts";
-import { cannot, ValueError } from "./value_error.ts";
+import { cannot, wrongSize } from "./value_error.ts";
+import type { CodecWorkspace, PayloadView } from "./workspace.ts";
 import { type Writer, writerOf } from "./writer.ts";
 
 /** Up to this size, copying a payload here is quicker than making a `DataView` of it. */
 const small = new Uint8Array(1024);
 const smallView = viewOf(small);
-/** A scratch buffer that grew past this is let go. */
-const KEPT_SCRATCH = 1 << 20;
-let scratch: ByteBuffer | undefined;
-
-/** An empty buffer for one job; hand it back with {@link returnScratch}. Jobs may nest. */
-export function takeScratch(): ByteBuffer {
-  const buffer = scratch ?? new ByteBuffer();
-  scratch = undefined;
-  return buffer;
-}
-
-export function returnScratch(buffer: ByteBuffer): void {
-  buffer.length = 0;
-  if (buffer.capacity <= KEPT_SCRATCH) scratch = buffer;
-}
 
 /** A `DataView` with the payload's bytes at the same places, valid until the next call. */
 export function transientView(payload: Uint8Array): DataView {
   if (payload.length > small.length) return viewOf(payload);
   small.set(payload);
   return smallView;
-}
-
-export function wrongSize(expected: number, found: number): ValueError {
-  return new ValueError(`expected ${counted(expected, "byte")}, got ${found}`, "SIZE_ERR");
 }
 
 /**
@@ -60,31 +41,37 @@ export class Codec<T = unknown> {
   }
 
   /** The payload, in memory of its own. */
-  encode(value: T): Uint8Array {
-    const buffer = takeScratch();
-    const payload = this.encodeInto(buffer, value).copy();
+  encode(value: T): Uint8Array;
+  /** The payload, in the workspace. This is several times quicker. */
+  encode(value: T, workspace: CodecWorkspace): PayloadView;
+  encode(value: T, workspace?: CodecWorkspace): Uint8Array | PayloadView {
+    const output = workspace?.takeOutput(), buffer = output ?? takeScratch();
+    try {
+      buffer.length = this.#put(buffer, 0, value);
+    } catch (error) {
+      throw cannot("encode", this.type.name, error);
+    }
+    if (output) return output.result;
+    const payload = buffer.copy();
     returnScratch(buffer);
     return payload;
   }
 
-  /** The value. Its parts of type `bytes` are views of the payload. */
-  decode(payload: Uint8Array): T {
+  /**
+   * The value. Its parts of type `bytes` are views of the payload. With a workspace, so are `uint8`
+   * arrays, and numeric vectors are views of the workspace.
+   */
+  decode(payload: Uint8Array, workspace?: CodecWorkspace): T {
     try {
       const length = payload.length;
       if (this.#size >= 0 && length !== this.#size) throw wrongSize(this.#size, length);
-      return this.#read(transientView(payload), payload, 0, length) as T;
+      // `slice` on Node's Buffer doesn't copy.
+      if (payload.slice !== small.slice) {
+        payload = new Uint8Array(payload.buffer, payload.byteOffset, length);
+      }
+      return this.#read(transientView(payload), payload, 0, length, workspace?.takeOutput()) as T;
     } catch (error) {
       throw cannot("decode", this.type.name, error);
-    }
-  }
-
-  /** Replaces the buffer's content with the payload. */
-  protected encodeInto(buffer: ByteBuffer, value: T): ByteBuffer {
-    try {
-      buffer.length = this.#put(buffer, 0, value);
-      return buffer;
-    } catch (error) {
-      throw cannot("encode", this.type.name, error);
     }
   }
 }

@@ -84,6 +84,7 @@ function setNode(
   nodes.bitWords[2 * node] = nodes.bitWords[2 * node + 1] = 0;
 }
 
+/** Reads `count` scalars that lie back to back into as many nodes. */
 function readScalars(
   nodes: FlatNodes,
   node: number,
@@ -92,16 +93,19 @@ function readScalars(
   view: DataView,
   at: number,
 ): void {
-  const { kinds, starts, lengths, bitWords } = nodes;
-  for (const last = node + count; node < last; node++, at += size) {
-    kinds[node] = kind;
-    starts[node] = lengths[node] = 0;
-    bitWords[2 * node] = size >= 4
+  const words = nodes.bitWords, end = node + count;
+  if (count > 16) {
+    nodes.kinds.fill(kind, node, end);
+    nodes.starts.fill(0, node, end);
+    nodes.lengths.fill(0, node, end);
+  } else for (let each = node; each < end; each++) setNode(nodes, each, kind, 0, 0);
+  for (let word = 2 * node | 0; word < 2 * end; word = word + 2 | 0, at = at + size | 0) {
+    words[word] = size >= 4
       ? view.getInt32(at, true)
       : size === 2
       ? view.getUint16(at, true)
       : view.getUint8(at);
-    bitWords[2 * node + 1] = size === 8 ? view.getInt32(at + 4, true) : 0;
+    words[word + 1 | 0] = size === 8 ? view.getInt32(at + 4, true) : 0;
   }
 }
 
@@ -147,12 +151,8 @@ function readChildren(
 
 /** Appends the body of `node`, which may have been built by hand and so is checked. */
 export function writeNode(out: ByteBuffer, nodes: FlatNodes, node: number, plan: Plan): void {
-  if (nodes.kinds[node] !== plan.kind) {
-    throw new ValueError(
-      `expected node ${node} to be ${NODE_KINDS[plan.kind]}, got ${nodes.kind(node)}`,
-    );
-  }
-  if (plan.size > 0) return writeScalar(out, nodes, node, plan);
+  if (plan.size > 0) return writeScalars(out, nodes, node, 1, plan);
+  if (nodes.kinds[node] !== plan.kind) throw wrongKind(nodes, node, plan);
   const start = nodes.starts[node], length = nodes.lengths[node];
   const hasChildren = plan.kind === MESSAGE || plan.kind === ARRAY;
   if (start + length > (hasChildren ? nodes.count : nodes.payload.length)) {
@@ -169,15 +169,30 @@ export function writeNode(out: ByteBuffer, nodes: FlatNodes, node: number, plan:
   }
 }
 
-function writeScalar(out: ByteBuffer, { bitWords }: FlatNodes, node: number, { size }: Plan): void {
-  const low = bitWords[2 * node], high = bitWords[2 * node + 1];
-  if (size < 8 && (high !== 0 || size < 4 && low >>> 8 * size !== 0)) {
-    throw new ValueError(`node ${node} has bits beyond its ${counted(size, "byte")}`);
+function wrongKind(nodes: FlatNodes, node: number, { kind }: Plan): ValueError {
+  return new ValueError(`expected node ${node} to be ${NODE_KINDS[kind]}, got ${nodes.kind(node)}`);
+}
+
+function writeScalars(
+  out: ByteBuffer,
+  nodes: FlatNodes,
+  node: number,
+  count: number,
+  plan: Plan,
+): void {
+  const { kinds, bitWords } = nodes, { kind, size } = plan;
+  const spareLow = size < 4 ? -1 << 8 * size : 0, spareHigh = size < 8 ? -1 : 0;
+  let at = out.reserve(count * size + 8);
+  for (const view = out.view, end = node + count; node < end; node++, at = at + size | 0) {
+    const low = bitWords[2 * node | 0], high = bitWords[2 * node + 1 | 0];
+    if (kinds[node] !== kind) throw wrongKind(nodes, node, plan);
+    if ((low & spareLow | high & spareHigh) !== 0) {
+      throw new ValueError(`node ${node} has bits beyond its ${counted(size, "byte")}`);
+    }
+    view.setInt32(at, low, true);
+    if (size === 8) view.setInt32(at + 4, high, true);
   }
-  const at = out.reserve(8);
-  out.view.setInt32(at, low, true);
-  out.view.setInt32(at + 4, high, true);
-  out.length = at + size;
+  out.length = at;
 }
 
 /** Appends a 32-bit number, and returns where it ends. */
@@ -199,6 +214,9 @@ function writeChildren(
     throw new ValueError(`expected ${counted(plan.count, "node")}, got ${count}`);
   }
   const isArray = plan.kind === ARRAY;
+  if (isArray && plan.children[0].size > 0) {
+    return writeScalars(out, nodes, first, count, plan.children[0]);
+  }
   let i = 0;
   try {
     for (; i < count; i++) {

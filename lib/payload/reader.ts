@@ -1,3 +1,4 @@
+import type { ByteBuffer } from "../wire/byte_buffer.ts";
 import { readBits, storageOf } from "./bit_fields.ts";
 import { absentField, impossibleCount, leftoverBytes, missingBytes } from "./message_faults.ts";
 import { ABSENT, leastElementSize } from "./message_types.ts";
@@ -17,8 +18,18 @@ import { oncePerType, Program, property, setField } from "./program.ts";
 import { readChars, readStrictText, readText } from "./utf8.ts";
 import { ValueError } from "./value_error.ts";
 
-/** Reads the value that lies from `at` to `end`. `view` and `bytes` hold the same bytes. */
-export type Read<T = unknown> = (view: DataView, bytes: Uint8Array, at: number, end: number) => T;
+/**
+ * Reads the value that lies from `at` to `end`. `view` and `bytes` hold the same bytes.
+ * With an `arena`, typed arrays get no memory of their own, which costs more than all the rest:
+ * bytes are views of the input, and numbers are copied to the arena's end.
+ */
+export type Read<T = unknown> = (
+  view: DataView,
+  bytes: Uint8Array,
+  at: number,
+  end: number,
+  arena?: ByteBuffer,
+) => T;
 
 /** Values own their memory. A fixed-size type needs all of its bytes. */
 export const readerOf: (type: Type) => Read = oncePerType((type) =>
@@ -35,8 +46,8 @@ export const partialReaderOf: (type: Type) => Read = oncePerType((type) =>
   new ReaderSource({ partial: true }).build(type)
 );
 
-const PARAMETERS = "view, bytes, at, end";
-/** Longer arrays are filled by a loop, and longer vectors are copied in bulk. */
+const PARAMETERS = "view, bytes, at, end, arena";
+/** Longer arrays are filled by a loop. */
 const SHORT_LIST = 32;
 
 /** Code for the raw number at `at`. */
@@ -83,7 +94,7 @@ class ReaderSource {
         if (type.kind === "array") return this.#array(type);
         return `return {${type.fields.map((f) => `${property(f.name)}: ${this.#field(f)}`)}};`;
       });
-      return this.#ifCovered(`${at} + 1`, `${read}(view, bytes, ${at}, end)`);
+      return this.#ifCovered(`${at} + 1`, `${read}(view, bytes, ${at}, end, arena)`);
     }
     const value = type.kind === "chars"
       ? program.call(readChars, "bytes", at, type.size)
@@ -115,13 +126,14 @@ class ReaderSource {
   }
 
   #array({ element, length }: ArrayType): string {
-    const raw = element.kind === "scalar" && element.name === "uint8" && !this.#partial;
-    if (raw && length > SHORT_LIST) return `return bytes.slice(at, at + ${length});`;
-    if (!raw && length <= SHORT_LIST) {
+    if (element.name === "uint8" && element.kind === "scalar" && !this.#partial) {
+      return `return arena ? bytes.subarray(at, at + ${length}) : bytes.slice(at, at + ${length});`;
+    }
+    if (length <= SHORT_LIST) {
       const item = (_: unknown, i: number) => this.#fixed(element, `at + ${i * element.size}`);
       return `return [${Array.from({ length }, item)}];`;
     }
-    return `const list = new ${raw ? "Uint8Array" : "Array"}(${length});
+    return `const list = new Array(${length});
       for (let i = 0; i < ${length}; i++, at += ${element.size}) list[i] = ${
       this.#fixed(element, "at")
     };
@@ -136,12 +148,12 @@ class ReaderSource {
         ${target} = ${this.#fixed(type, "at")};`;
     }
     if (type.kind === "message" || type.kind === "vector") {
-      return `${target} = ${this.#composite(type)}(view, bytes, at, at + size);
+      return `${target} = ${this.#composite(type)}(view, bytes, at, at + size, arena);
         if (next !== at + size) throw ${program.call(leftoverBytes, "at + size - next")};`;
     }
     return type.kind === "string"
       ? `${target} = ${program.call(readStrictText, "bytes, at, at + size")};`
-      : `${target} = bytes.${this.#borrow ? "subarray" : "slice"}(at, at + size);`;
+      : `${target} = ${this.#borrow} || arena ? bytes.subarray(at, at + size) : bytes.slice(at, at + size);`;
   }
 
   /** Statements that take a 32-bit number into `size`. */
@@ -202,17 +214,15 @@ class ReaderSource {
     if (element.kind === "scalar" && element.family !== "bool") {
       const list = `${element.accessor}Array`;
       return `${start} next = at + count * ${least};
-        if (count * ${least} > 64) {
-          return new ${list}(bytes.buffer.slice(bytes.byteOffset + at, bytes.byteOffset + next));
-        }
-        const list = new ${list}(count);
-        for (let i = 0; i < count; i++, at += ${least}) list[i] = ${load(element, "at")};
-        return list;`;
+        if (!arena) return new ${list}(bytes.buffer.slice(bytes.byteOffset + at, bytes.byteOffset + next));
+        const place = arena.length = arena.length + 7 & ~7;
+        arena.append(bytes, at, next);
+        return new ${list}(arena.memory, place, count);`;
     }
     const read = element.size !== undefined
       ? `item = ${this.#fixed(element, "at")}; at += ${least};`
       : element.kind === "message" || element.kind === "vector"
-      ? `item = ${this.#composite(element)}(view, bytes, at, end); at = next;`
+      ? `item = ${this.#composite(element)}(view, bytes, at, end, arena); at = next;`
       : `${this.#takeSize()} ${this.#sizedBody(element, "item")}`;
     return `${start} const list = [];
       try { for (let i = 0, item; i < count; i++) { ${read} list.push(item); } }

@@ -1,4 +1,5 @@
 import { type ErrorCode, XrError } from "../wire/error.ts";
+import { counted } from "../wire/fault.ts";
 import { quote } from "./naming.ts";
 
 /** A step into a value: a field's name or an element's index. */
@@ -35,4 +36,8 @@ export function pathText(steps: readonly Step[]): string {
 export function cannot(verb: string, name: string, error: unknown): unknown {
   if (!(error instanceof XrError)) return error;
   return new XrError(error.code, `Cannot ${verb} ${quote(name)}: ${error.message}`);
+}
+
+export function wrongSize(expected: number, found: number): ValueError {
+  return new ValueError(`expected ${counted(expected, "byte")}, got ${found}`, "SIZE_ERR");
 }

@@ -4,7 +4,7 @@ import type { MessageType } from "../payload/model.ts";
 import { type Plan, planOf, readNode, writeNode } from "../payload/node_codec.ts";
 import { cannot } from "../payload/value_error.ts";
 import { fingerprintOf } from "./fingerprint.ts";
-import { CodecWorkspace, type PayloadView } from "./workspace.ts";
+import { CodecWorkspace, type PayloadView } from "../payload/workspace.ts";
 
 /** `standard` when a message's graph equals the shipped one of its name, else `dynamic`. */
 export type CodecSource = "standard" | "dynamic";
@@ -33,17 +33,6 @@ export class PreparedCodec<T = Record<string, unknown>> extends Codec<T> {
     this.source = source;
     this.#plan = planOf(type);
     Object.freeze(this);
-  }
-
-  /** The payload, in memory of its own. */
-  override encode(value: T): Uint8Array;
-  /** The payload, in the workspace. */
-  override encode(value: T, workspace: CodecWorkspace): PayloadView;
-  override encode(value: T, workspace?: CodecWorkspace): Uint8Array | PayloadView {
-    if (workspace === undefined) return super.encode(value);
-    const output = workspace.takeOutput();
-    this.encodeInto(output, value);
-    return output.result;
   }
 
   /** The nodes live in the workspace, and borrow the payload. */

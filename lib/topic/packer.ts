@@ -1,7 +1,6 @@
-import { type ByteBuffer, viewOf } from "../wire/byte_buffer.ts";
+import { type ByteBuffer, returnScratch, takeScratch, viewOf } from "../wire/byte_buffer.ts";
 import { MAX_PAYLOAD, type WireFormat } from "../wire/formats.ts";
 import { sealPacket } from "../wire/seal.ts";
-import { returnScratch, takeScratch } from "../payload/codec.ts";
 import type { Type } from "../payload/model.ts";
 import { ValueError } from "../payload/value_error.ts";
 import type { Writer } from "../payload/writer.ts";

@@ -1,4 +1,4 @@
-import { viewOf } from "../wire/byte_buffer.ts";
+import { ByteBuffer, viewOf } from "../wire/byte_buffer.ts";
 import { counted, type Fault } from "../wire/fault.ts";
 import type { Packet } from "../wire/packet.ts";
 import type { Type } from "../payload/model.ts";
@@ -37,6 +37,8 @@ export class Subscribers {
   /** The length of a payload that needs no further check; -1 if any does, and -2 if none. */
   readonly #plainLength: number;
   #read: Read | undefined;
+  #arena: ByteBuffer | undefined;
+  #label: string | undefined;
   // These are replaced, never changed, so a delivery under way keeps the list that it began with.
   #callbacks: readonly Callback<unknown>[] = [];
   #rawCallbacks: readonly RawCallback[] = [];
@@ -116,11 +118,15 @@ export class Subscribers {
     }
     try {
       this.#read ??= readerOf(type);
+      // Only a value callback may keep what it gets.
+      const arena = this.#callbacks.length > 0 ? undefined : this.#arena ??= new ByteBuffer();
+      if (arena) arena.length = 0;
       packet.message = this.#read(
         packet.view,
         packet.bytes,
         payloadStart,
         payloadStart + payloadLength,
+        arena,
       );
       return undefined;
     } catch (error) {
@@ -128,8 +134,6 @@ export class Subscribers {
       return this.#fault("decode", packet, error.message);
     }
   }
-
-  #label: string | undefined;
 
   #fault(kind: "size" | "decode", { offset, length }: Packet, problem: string): Fault {
     this.#label ??= `${quote(this.name)} as ${this.#type.name}`;

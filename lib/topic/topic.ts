@@ -1,13 +1,13 @@
+import { returnScratch, takeScratch } from "../wire/byte_buffer.ts";
 import { keyText, topicKey } from "../wire/crc.ts";
 import { XrError } from "../wire/error.ts";
 import { type WireFormat, wireFormat, type WireName } from "../wire/formats.ts";
 import { Packet } from "../wire/packet.ts";
-import { returnScratch, takeScratch, wrongSize } from "../payload/codec.ts";
 import type { Type } from "../payload/model.ts";
 import { quote } from "../payload/naming.ts";
 import { signatureOf } from "../payload/signature.ts";
 import { types } from "../payload/types.ts";
-import { cannot, ValueError } from "../payload/value_error.ts";
+import { cannot, ValueError, wrongSize } from "../payload/value_error.ts";
 import { writerOf } from "../payload/writer.ts";
 import { Domain } from "./domain.ts";
 import { type Message, MessageQueue, type QueueOptions } from "./message_queue.ts";

@@ -1,8 +1,9 @@
 /** Below this many bytes, a loop beats making a subarray for `set`. */
 const SHORT_COPY = 48;
 
-/** Bytes that grow at their end. `bytes` and `view` are replaced when they do. */
+/** Bytes that grow at their end. `memory` and its two views are replaced when they do. */
 export class ByteBuffer {
+  memory: ArrayBuffer;
   bytes: Uint8Array;
   view: DataView;
   capacity: number;
@@ -10,8 +11,9 @@ export class ByteBuffer {
 
   constructor(capacity: number = 256) {
     this.capacity = capacity;
-    this.bytes = new Uint8Array(capacity);
-    this.view = new DataView(this.bytes.buffer);
+    this.memory = new ArrayBuffer(capacity);
+    this.bytes = new Uint8Array(this.memory);
+    this.view = new DataView(this.memory);
   }
 
   /** Makes room for `count` more bytes, and returns where they start. */
@@ -25,7 +27,7 @@ export class ByteBuffer {
     const bytes = new Uint8Array(Math.max(capacity, 2 * this.capacity));
     bytes.set(this.bytes);
     this.bytes = bytes;
-    this.view = new DataView(bytes.buffer);
+    this.view = new DataView(this.memory = bytes.buffer);
     this.capacity = bytes.length;
   }
 
@@ -57,4 +59,20 @@ export class ByteBuffer {
 /** A `DataView` of the same memory. */
 export function viewOf(bytes: ArrayBufferView): DataView {
   return new DataView(bytes.buffer, bytes.byteOffset, bytes.byteLength);
+}
+
+/** A scratch buffer that grew past this is let go. */
+const KEPT_SCRATCH = 1 << 20;
+let scratch: ByteBuffer | undefined;
+
+/** An empty buffer for one job; hand it back with {@link returnScratch}. Jobs may nest. */
+export function takeScratch(): ByteBuffer {
+  const buffer = scratch ?? new ByteBuffer();
+  scratch = undefined;
+  return buffer;
+}
+
+export function returnScratch(buffer: ByteBuffer): void {
+  buffer.length = 0;
+  if (buffer.capacity <= KEPT_SCRATCH) scratch = buffer;
 }

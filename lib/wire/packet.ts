@@ -30,7 +30,7 @@ export class Packet {
   payloadLength = 0;
   /** Set when the payload doesn't fit the topic's type. */
   fault: Fault | undefined = undefined;
-  /** The value of a message, which has to be decoded to be checked. Not set for other types. */
+  /** The value of a message, which has to be decoded to be checked. It is borrowed too. */
   message: unknown = undefined;
 
   constructor(format: WireFormat) {

@@ -1,4 +1,6 @@
 import { Parser } from "npm:binary-parser@2.3.0";
+// rosmsg-serialization needs tslib, and does not declare it.
+import "npm:tslib@2.8.1";
 import rosmsg from "npm:@foxglove/rosmsg-serialization@2.0.4";
 import protobuf from "npm:protobufjs@8.8.1";
 import { Codec, CodecWorkspace, parseSchema, SchemaContext, types } from "../../mod.ts";
@@ -121,12 +123,19 @@ function structRows(name) {
   const encoding = [(value) => codec.encode(value), (value) => writer.writeMessage(value)].map((
     work,
   ) => perCall(work, values, rounds));
+  const workspace = new CodecWorkspace(), output = new Uint8Array(payloads[0].length);
+  const reusing = [
+    (value) => codec.encode(value, workspace).bytes,
+    (value) => writer.writeMessage(value, output),
+  ]
+    .map((work) => perCall(work, values, rounds));
   return [
     ratioRow(`decode a struct, ${name}`, peer, [
       perCall((payload) => codec.decode(payload), payloads, rounds),
       decoding,
     ], 2),
-    ratioRow(`encode a struct, ${name}`, "rosmsg-serialization", encoding, 2),
+    ratioRow(`encode a struct, ${name}`, "rosmsg-serialization", reusing, 2),
+    ratioRow("the same, both into new memory", "rosmsg-serialization", encoding, 2),
   ];
 }
 
@@ -148,9 +157,22 @@ function messageRows(name, reference, makeValue, rounds) {
   const row = (work, call, inputs, against, goal) =>
     ratioRow(`${work}, ${name}`, "protobufjs", [perCall(call, inputs, rounds), against], goal);
   return [
-    row("decode a message", (payload) => codec.decode(payload), ours, decoding, 2),
-    row("encode a message", (value) => codec.encode(value), values, encoding, 2),
-    row("encode into a workspace", (value) => codec.encode(value, workspace), values, encoding, 2),
+    row(
+      "decode a message with a workspace",
+      (payload) => codec.decode(payload, workspace),
+      ours,
+      decoding,
+      2,
+    ),
+    row("decode into new memory", (payload) => codec.decode(payload), ours, decoding, 2),
+    row(
+      "encode a message with a workspace",
+      (value) => codec.encode(value, workspace).bytes,
+      values,
+      encoding,
+      2,
+    ),
+    row("encode into new memory", (value) => codec.encode(value), values, encoding, 2),
     row("decode to nodes", (payload) => codec.decodeNodes(payload, workspace), ours, decoding, 2),
     row("encode from nodes", (each) => codec.encodeNodes(each, workspace), nodes, encoding, 2),
   ];

@@ -24,7 +24,7 @@ function printTable(prefixes) {
     for (const name of Object.keys(cases)) {
       if (prefixes.length > 0 && !prefixes.some((prefix) => name.startsWith(prefix))) continue;
       // A process for each case keeps one from shaping the compiled code of the next.
-      const args = ["run", "-A", "--no-lock", here("main.ts"), "--case", name];
+      const args = ["run", "-A", here("main.ts"), "--case", name];
       if (
         !new Deno.Command(DENO, { args, stdout: "inherit", stderr: "inherit" }).outputSync().success
       ) {

@@ -91,7 +91,7 @@ function worstStream(claimed, size) {
   return { work, ours: `${rate.toFixed(0)} MB/s`, goal: "1 MB/s", met: rate >= 1 };
 }
 
-/** One packet in eleven loses bytes or is cut short, until a million have. */
+/** One packet in eleven loses bytes or is cut short, until four million have. */
 function recovery(how, isDamaged, goal) {
   const random = new Random(SEED), topics = floatTopics(MIXED);
   const intact = new Map();
@@ -106,7 +106,7 @@ function recovery(how, isDamaged, goal) {
     } else wrong++;
   };
   const server = new Server(BUFFER, { lookAhead: true, onUnregistered });
-  while (damaged < 1e6) {
+  while (damaged < 4e6) {
     const parts = Array.from({ length: 110_000 }, (_, i) => {
       const topic = random.pick(topics), due = !isDamaged(i, random);
       const packet = topic.packData(
@@ -124,9 +124,9 @@ function recovery(how, isDamaged, goal) {
     intact.clear();
   }
   return {
-    work: `a million damaged packets, ${how}`,
-    ours: `${lost} intact lost, ${wrong} wrong delivered`,
-    ...goal && { goal: `at most ${goal} each`, met: Math.max(lost, wrong) <= goal },
+    work: `per million damaged packets, ${how}`,
+    ours: `${lost / 4} intact lost, ${wrong / 4} wrong delivered`,
+    ...goal && { goal: `at most ${goal} each`, met: Math.max(lost, wrong) / 4 <= goal },
   };
 }
 

@@ -1,5 +1,5 @@
 import { ByteBuffer } from "../wire/byte_buffer.ts";
-import { FlatNodes } from "../payload/flat_nodes.ts";
+import { FlatNodes } from "./flat_nodes.ts";
 
 /** An encoded payload in a workspace. */
 export interface PayloadView {

@@ -11,6 +11,7 @@ import {
 } from "../lib/schema/schema.ts";
 import { usageError } from "./exit.ts";
 import { infoOf } from "./io/files.ts";
+import { loadSchemaLoader } from "./on_demand.ts";
 import type { Arguments } from "./usage/arguments.ts";
 
 const DEFAULT_SCHEMA = "xrpkt.yaml";
@@ -52,7 +53,7 @@ export class Catalog {
     // The YAML parser takes longer to load than a whole run without it.
     const schema = file === undefined
       ? emptySchema()
-      : await (await import("./io/schema_loader.ts")).loadSchema(file);
+      : await (await loadSchemaLoader()).loadSchema(file);
     return new Catalog(schema, file, args);
   }
 

@@ -4,6 +4,7 @@ import { Catalog } from "../catalog.ts";
 import { EXIT, usageError } from "../exit.ts";
 import { refuseSameFile } from "../io/files.ts";
 import { Output } from "../io/output.ts";
+import { loadPackStdin } from "../on_demand.ts";
 import { packerOfArguments } from "../packing/topic_packer.ts";
 import type { Arguments } from "../usage/arguments.ts";
 
@@ -28,7 +29,7 @@ export async function run(args: Arguments): Promise<number> {
       packet.length = 0;
     };
     if (!many) return emit();
-    const { packStdin } = await import("../packing/pack_stdin.ts");
+    const { packStdin } = await loadPackStdin();
     await (asHex
       ? packStdin(args, catalog, output, packet, emit)
       : packStdin(args, catalog, output, output.buffer, () => output.endRecord()));

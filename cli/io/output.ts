@@ -1,5 +1,6 @@
 import { TextBuffer } from "../../lib/payload/text_buffer.ts";
 import { ioError } from "../exit.ts";
+import { loadFileSink } from "../on_demand.ts";
 import { openStdout, type Sink, writeAll, writeAllSync } from "./sink.ts";
 
 /** A few bytes of input can print as megabytes, so past this a writer doesn't wait for `flush`. */
@@ -31,7 +32,7 @@ export class Output {
   ): Promise<T> {
     const opening = path === undefined || path === "-"
       ? openStdout(baud)
-      : (await import("./file_sink.ts")).openFileSink(path, baud);
+      : (await loadFileSink()).openFileSink(path, baud);
     const output = new Output(await opening);
     try {
       const result = await work(output);

@@ -16,7 +16,7 @@ export interface Source {
 /** Bytes that are valid until the next call, or null at the end. */
 export type NextChunk = () => Promise<Uint8Array | null>;
 
-const CHUNK_SIZE = 256 * 1024;
+const CHUNK_SIZE = 512 * 1024;
 
 /** Checks an operand now, so that a wrong name stops the run before any output. */
 export function sourceOf(

@@ -1,5 +1,5 @@
 import { printable } from "../../lib/payload/naming.ts";
-import { type Style, styled } from "../usage/std.ts";
+import { type Style, styled } from "../output/styles.ts";
 
 const ERASE_LINE = "\r\x1b[K";
 

@@ -5,7 +5,7 @@ import { durationText, figureText } from "../../lib/analysis/figures.ts";
 import type { CheckResult, Finding, Tally } from "../reading/checker.ts";
 import type { Reader } from "../reading/reader.ts";
 import { summaryOf } from "../reading/verdict.ts";
-import { type Style, styled } from "../usage/std.ts";
+import { type Style, styled } from "./styles.ts";
 import { tableLines } from "./table.ts";
 
 function rowOf({ channel, stats }: Tally): string[] {

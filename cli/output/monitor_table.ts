@@ -3,7 +3,7 @@ import { printable } from "../../lib/payload/naming.ts";
 import { word } from "../../lib/payload/notations.ts";
 import { durationText, figureText } from "../../lib/analysis/figures.ts";
 import type { Reader } from "../reading/reader.ts";
-import { styled } from "../usage/std.ts";
+import { styled } from "./styles.ts";
 import { type MonitorRow, TREND_LENGTH } from "./monitor_row.ts";
 import { clipped, padded, widthOf } from "./table.ts";
 

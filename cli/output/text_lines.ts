@@ -5,7 +5,7 @@ import { Snippet, type TextBuffer } from "../../lib/payload/text_buffer.ts";
 import type { Output } from "../io/output.ts";
 import type { Channel } from "../reading/channel.ts";
 import type { Consumer } from "../reading/reader.ts";
-import { styled } from "../usage/std.ts";
+import { styled } from "./styles.ts";
 import { printPayload, printValue } from "./json_lines.ts";
 import { padded } from "./table.ts";
 

@@ -6,7 +6,13 @@ import { types } from "../../lib/payload/types.ts";
 import { cannot, ValueError, wrongSize } from "../../lib/payload/value_error.ts";
 import { parseHex, parseInteger, parseNumber } from "../../lib/payload/value_syntax.ts";
 import { compileWriter } from "../../lib/payload/writer.ts";
-import { badTimestamp, nowTimestamp, Packer } from "../../lib/topic/packer.ts";
+import {
+  type Append,
+  appenderOf,
+  badTimestamp,
+  isTimestamp,
+  nowTimestamp,
+} from "../../lib/topic/packer.ts";
 import { labelOf, type TopicDeclaration } from "../../lib/schema/schema.ts";
 import type { Catalog } from "../catalog.ts";
 import { usageError } from "../exit.ts";
@@ -17,9 +23,7 @@ import { valueOfWords } from "./words.ts";
 /** Microseconds from text or a number. */
 export function timestampOf(format: WireFormat, given: unknown): number {
   const timestamp = typeof given === "number" ? given : Number(parseInteger(String(given).trim()));
-  if (Number.isInteger(timestamp) && timestamp >= 0 && timestamp <= format.maxTimestamp) {
-    return timestamp;
-  }
+  if (isTimestamp(timestamp, format.maxTimestamp)) return timestamp;
   throw badTimestamp(format, quote(String(given)));
 }
 
@@ -36,8 +40,8 @@ export class TopicPacker {
   readonly label: string;
   readonly #args: Arguments;
   readonly #catalog: Catalog;
-  #values: Packer | undefined;
-  #raw: Packer | undefined;
+  #values: Append | undefined;
+  #raw: Append | undefined;
 
   constructor(topic: TopicDeclaration, catalog: Catalog, args: Arguments) {
     this.topic = topic;
@@ -51,13 +55,13 @@ export class TopicPacker {
     const { type } = this.topic;
     if (type === undefined) this.#checkAssumption(value);
     this.#values ??= this.#packerFor(type ?? types.float64);
-    this.#values.append(buffer, value, timestamp);
+    this.#values(buffer, value, timestamp);
   }
 
   /** `payload` is bytes or hex, of any length. */
   appendRaw(buffer: ByteBuffer, payload: unknown, timestamp: number): void {
     this.#raw ??= this.#packerFor(types.bytes);
-    this.#raw.append(buffer, payload, timestamp);
+    this.#raw(buffer, payload, timestamp);
   }
 
   needsType(reason: string): ValueError {
@@ -85,12 +89,12 @@ export class TopicPacker {
     if (!numeric) throw this.needsType("without a type, only one number can be packed");
   }
 
-  #packerFor(type: Type): Packer {
+  #packerFor(type: Type): Append {
     const writer = compileWriter(type, {
       fromText: true,
       zeroMissing: this.#args.has("zero-missing"),
     });
-    return new Packer(this.#args.wire, this.topic.key, type, writer);
+    return appenderOf(this.#args.wire, this.topic.key, writer);
   }
 }
 

@@ -4,40 +4,37 @@ import { parseInteger, parseNumber } from "../../lib/payload/value_syntax.ts";
 import { type CliError, usageError } from "../exit.ts";
 import { type CommandName, flagsOf } from "./commands.ts";
 import type { Flag, FlagName } from "./flags.ts";
-import { parseArgs } from "./std.ts";
 
+const FLAG = /^(-[^=]+)(?:=(.*))?$/s;
 const NEGATIVE_NUMBER = /^-(\.?\d|inf(inity)?$|nan$)/i;
 
-/** A command's flags and operands, checked against the command table. */
+/**
+ * A command's flags and operands, checked against the command table.
+ * Node's `parseArgs` takes -12.5 for flags, and loading it would use up most of `pack`'s start-up goal.
+ */
 export class Arguments {
   readonly operands: string[] = [];
   readonly #values = new Map<FlagName, string[]>();
 
   constructor(command: CommandName, words: readonly string[]) {
     const flags = flagsOf(command);
-    const options = Object.fromEntries(
-      [...flags].map((
-        [name, { value, short }],
-      ) => [name, { type: value ? "string" as const : "boolean" as const, ...short && { short } }]),
-    );
-    // The parser takes -12.5 for flags, so it sees a stand-in, and values come from `words`.
-    const args = words.map((word) => NEGATIVE_NUMBER.test(word) ? "number" : word);
-    for (const token of parseArgs({ args, options, strict: false, tokens: true }).tokens) {
-      if (token.kind === "positional") this.operands.push(words[token.index]);
-      if (token.kind !== "option") continue;
-      const flag = flags.get(token.name as FlagName), word = words[token.index];
-      if (!flag || /^-[a-z]{3}/.test(word) && flags.has(word.slice(1) as FlagName)) {
-        const typed = word.split("=")[0], names = [...flags.keys()].map((name) => `--${name}`);
-        const hint = suggestion(typed, names) || `; see xrpkt ${command} --help`;
-        throw usageError(`Unknown flag ${quote(typed)} for ${command}${hint}`);
+    for (let at = 0; at < words.length;) {
+      const word = words[at++], [, typed, inline] = FLAG.exec(word) ?? [];
+      if (word === "--") this.operands.push(...words.slice(at, at = words.length));
+      else if (typed === undefined || NEGATIVE_NUMBER.test(word)) this.operands.push(word);
+      else {
+        const found = [...flags].find(([name, { short }]) =>
+          typed === `--${name}` || typed === `-${short}`
+        );
+        if (!found) {
+          const hint = suggestion(typed, [...flags.keys()].map((name) => `--${name}`));
+          throw usageError(
+            `Unknown flag ${quote(typed)} for ${command}${hint || `; see xrpkt ${command} --help`}`,
+          );
+        }
+        const takesNext = found[1].value && inline === undefined && !words[at]?.startsWith("--");
+        this.#add(...found, takesNext ? words[at++] : inline);
       }
-      const follows = token.value !== undefined && !token.inlineValue;
-      const value = follows ? words[token.index + 1] : token.value;
-      this.#add(
-        token.name as FlagName,
-        flag,
-        follows && value!.startsWith("--") ? undefined : value,
-      );
     }
   }
 

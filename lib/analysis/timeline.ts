@@ -32,7 +32,7 @@ export class TopicClock {
     const timeline = this.#timeline;
     if (this.#run !== timeline.run || timestamp < this.timestamp) this.#realign(timestamp);
     const place = timestamp + this.#shift;
-    timeline.now = Math.max(timeline.now, place);
+    if (place > timeline.now) timeline.now = place;
     this.timestamp = timestamp;
     return this.place = place;
   }

@@ -8,13 +8,14 @@ const floatBits = new Int32Array(float.buffer);
 const POWER = new Int8Array(256);
 const SCALE = new Float64Array(256);
 const HALF_STEP = new Float64Array(256);
-for (let biased = 1; biased < 255; biased++) {
+/** Well above the rounding error of the scaled bounds. */
+const DOUBT = 1e-5;
+
+function fillTables(biased: number): void {
   POWER[biased] = 8 - Math.floor((biased - 127) * Math.log10(2));
   SCALE[biased] = Number(`1e${POWER[biased]}`);
   HALF_STEP[biased] = 2 ** (biased - 151) * SCALE[biased];
 }
-/** Well above the rounding error of the scaled bounds. */
-const DOUBT = 1e-5;
 
 function readsBack(digits: number, exponent: number, value: number): boolean {
   return Math.fround(Number(`${digits}e${exponent}`)) === value;
@@ -25,6 +26,7 @@ export function shortestFloat32(value: number): void {
   float[0] = value;
   const bits = floatBits[0], biased = bits >> 23;
   if (biased === 0) return shortestSubnormal(value);
+  if (SCALE[biased] === 0) fillTables(biased);
   // A float64 holds the scaled value and its rounding interval with digits to spare, so the
   // integers in that interval are the decimals that read back.
   const scaled = value * SCALE[biased], half = HALF_STEP[biased];

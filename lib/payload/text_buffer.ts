@@ -6,11 +6,17 @@ import { readText, writeText } from "./utf8.ts";
 const ZERO = 48, MINUS = 45, POINT = 46, QUOTE = 34, BACKSLASH = 92;
 const ZEROS = 0x30303030;
 
-/** The four digits of each number below 10,000, as a little-endian word. */
-const QUADS = new Int32Array(10_000).fill(ZEROS, 0, 1);
-for (let known = 1, shift = 24; known < 10_000; known *= 10, shift -= 8) {
-  for (let i = known; i < 10 * known; i++) QUADS[i] = QUADS[i - known] + (1 << shift);
+/** The four digits of each number below 10,000, as a little-endian word. Filled at first use. */
+const QUADS = new Int32Array(10_000);
+
+function fillQuads(): Int32Array {
+  QUADS[0] = ZEROS;
+  for (let known = 1, shift = 24; known < 10_000; known *= 10, shift -= 8) {
+    for (let i = known; i < 10 * known; i++) QUADS[i] = QUADS[i - known] + (1 << shift);
+  }
+  return QUADS;
 }
+
 const HEX_PAIRS = new Uint16Array(256);
 for (let byte = 0, digits = "0123456789abcdef"; byte < 256; byte++) {
   HEX_PAIRS[byte] = digits.charCodeAt(byte >> 4) | digits.charCodeAt(byte & 15) << 8;
@@ -31,7 +37,7 @@ export class Snippet {
 
 /** Writes a number below 10,000 with no leading zeros, and may spoil the three bytes after it. */
 function putLeadingQuad(view: DataView, at: number, value: number): number {
-  const word = QUADS[value], marks = word ^ ZEROS | 1 << 24;
+  const word = QUADS[value] || fillQuads()[value], marks = word ^ ZEROS | 1 << 24;
   const zeros = 31 - Math.clz32(marks & -marks) >> 3;
   view.setInt32(at, word >> 8 * zeros, true);
   return at + 4 - zeros;

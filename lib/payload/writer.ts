@@ -55,6 +55,23 @@ function clear(size: number): string {
     for (let i = ${size & ~7}; i < ${size}; i++) view.setUint8(at + i, 0);`;
 }
 
+/** Code that copies the `size` bytes of `x` to `at`. `set` is slow for few, too. */
+function copyBytes(size: number): string {
+  if (size > 32) return "bytes.set(x, at);";
+  // In words, because the CRC reads words next, and a word made of four fresh stores stalls.
+  return Array.from(
+    { length: size },
+    (_, i) =>
+      i >= (size & ~3)
+        ? `bytes[at + ${i}] = x[${i}];`
+        : i % 4 === 0
+        ? `view.setInt32(at + ${i}, x[${i}] | x[${i + 1}] << 8 | x[${i + 2}] << 16 | x[${
+          i + 3
+        }] << 24, true);`
+        : "",
+  ).join("");
+}
+
 /** Code that makes room for `size` bytes at `at`, and points `view` at the buffer. */
 function room(size: string | number): string {
   return `if (at + ${size} > buffer.capacity) buffer.grow(at + ${size}); view = buffer.view;`;
@@ -175,9 +192,12 @@ class WriterSource {
     return this.#program.functionFor(type, "view, bytes, at, x", () => {
       if (type.kind === "array") {
         const { element, length } = type;
-        const bulk = element.kind === "scalar" && element.name === "uint8" && length > 32;
-        return `${this.#checkList(type)}
-          ${bulk ? "if (list instanceof Uint8Array) return bytes.set(list, at);" : ""}
+        const bulk = `if (x instanceof Uint8Array && x.length === ${length}) { ${
+          copyBytes(length)
+        } return; }`;
+        return `${element.kind === "scalar" && element.name === "uint8" ? bulk : ""} ${
+          this.#checkList(type)
+        }
           ${this.#eachElement(this.#fixed(element, `at + i * ${element.size}`))}`;
       }
       if (!type.overlapping) return this.#eachField(type, (i) => this.#structField(type.fields[i]));

@@ -42,6 +42,9 @@ export class Subscribers {
   // These are replaced, never changed, so a delivery under way keeps the list that it began with.
   #callbacks: readonly Callback<unknown>[] = [];
   #rawCallbacks: readonly RawCallback[] = [];
+  /** The usual case, as one call: a single subscriber, and a payload of this length. */
+  #only: RawCallback | undefined;
+  #usualLength = -1;
 
   constructor(name: string, key: number, type: Type) {
     this.name = name;
@@ -52,20 +55,37 @@ export class Subscribers {
 
   add(callback: Callback<unknown>): () => void {
     this.#read ??= readerOf(this.#type);
-    this.#callbacks = [...this.#callbacks, callback];
-    return once(() => this.#callbacks = without(this.#callbacks, callback));
+    this.#subscribe([...this.#callbacks, callback], this.#rawCallbacks);
+    return once(() => this.#subscribe(without(this.#callbacks, callback), this.#rawCallbacks));
   }
 
   addRaw(callback: RawCallback): () => void {
-    this.#rawCallbacks = [...this.#rawCallbacks, callback];
-    return once(() => this.#rawCallbacks = without(this.#rawCallbacks, callback));
+    this.#subscribe(this.#callbacks, [...this.#rawCallbacks, callback]);
+    return once(() => this.#subscribe(this.#callbacks, without(this.#rawCallbacks, callback)));
   }
 
   deliver(packet: Packet, publisher: Publisher): void {
-    if (packet.payloadLength === this.#plainLength || this.#plainLength === -1) {
-      return this.#notify(packet, publisher);
+    if (packet.payloadLength !== this.#usualLength) return this.#deliverAny(packet, publisher);
+    try {
+      (0, this.#only!)(packet, publisher.inIsr);
+    } catch (error) {
+      publisher.errors.push(error);
     }
-    packet.fault = this.#check(packet);
+  }
+
+  #subscribe(callbacks: readonly Callback<unknown>[], rawCallbacks: readonly RawCallback[]): void {
+    const [callback] = this.#callbacks = callbacks, read = this.#read!;
+    this.#rawCallbacks = rawCallbacks;
+    this.#usualLength = callbacks.length + rawCallbacks.length === 1 ? this.#type.size ?? -1 : -1;
+    this.#only = rawCallbacks[0] ??
+      ((packet, inIsr) =>
+        callback(read(packet.view, packet.bytes, packet.payloadStart, 0), packet.timestamp, inIsr));
+  }
+
+  #deliverAny(packet: Packet, publisher: Publisher): void {
+    if (packet.payloadLength !== this.#plainLength && this.#plainLength !== -1) {
+      packet.fault = this.#check(packet);
+    }
     if (packet.fault) publisher.fault(packet.fault);
     this.#notify(packet, publisher);
     packet.fault = packet.message = undefined;

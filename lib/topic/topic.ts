@@ -11,7 +11,7 @@ import { cannot, ValueError, wrongSize } from "../payload/value_error.ts";
 import { writerOf } from "../payload/writer.ts";
 import { Domain } from "./domain.ts";
 import { type Message, MessageQueue, type QueueOptions } from "./message_queue.ts";
-import { nowTimestamp, Packer } from "./packer.ts";
+import { type Append, appenderOf, nowTimestamp, type Pack, packerOf } from "./packer.ts";
 import { type Callback, type RawCallback, rethrow, Subscribers } from "./subscribers.ts";
 
 /** How a topic packs. */
@@ -46,8 +46,10 @@ export class Topic<T = unknown> {
   /** What a server delivers to; not for other use. */
   readonly subscribers: Subscribers;
   readonly #format: WireFormat;
-  #packer: Packer | undefined;
-  #rawPacker: Packer | undefined;
+  // Each is prepared at its first use.
+  #packValue: Pack | undefined;
+  #packBytes: Pack | undefined;
+  #append: Append | undefined;
 
   private constructor(name: string, key: number, type: Type<T>, format: WireFormat) {
     this.name = name;
@@ -138,7 +140,11 @@ export class Topic<T = unknown> {
   publish(value: T, timestamp: number = nowTimestamp()): void {
     const buffer = takeScratch(), packet = new Packet(this.#format);
     try {
-      this.#valuePacker().append(buffer, value, timestamp);
+      (this.#append ??= appenderOf(this.#format, this.key, writerOf(this.type)))(
+        buffer,
+        value,
+        timestamp,
+      );
     } catch (error) {
       throw cannot("publish", this.name, error);
     }
@@ -157,17 +163,11 @@ export class Topic<T = unknown> {
   packData(value: T, timestamp: number | undefined, target: Uint8Array, offset?: number): number;
   packData(
     value: T,
-    timestamp: number = nowTimestamp(),
+    timestamp?: number,
     target?: Uint8Array,
-    offset = 0,
+    offset?: number,
   ): Uint8Array | number {
-    try {
-      const packer = this.#packer ?? this.#valuePacker();
-      if (target === undefined) return packer.pack(value, timestamp);
-      return packer.packInto(target, offset, value, timestamp);
-    } catch (error) {
-      throw cannot("pack", this.name, target === null ? missing("a buffer") : error);
-    }
+    return (this.#packValue ?? this.#prepareValues())(value, timestamp, target, offset);
   }
 
   /** A packet with these bytes as its payload. A fixed size must match. */
@@ -181,31 +181,34 @@ export class Topic<T = unknown> {
   ): number;
   packRaw(
     payload: Uint8Array,
-    timestamp: number = nowTimestamp(),
+    timestamp?: number,
     target?: Uint8Array,
-    offset = 0,
+    offset?: number,
   ): Uint8Array | number {
-    try {
-      if (!(payload instanceof Uint8Array)) throw missing("a Uint8Array");
-      const size = this.type.size;
-      if (size !== undefined && payload.length !== size) throw wrongSize(size, payload.length);
-      const packer = this.#rawPacker ??= this.#packerFor(types.bytes);
-      if (target === undefined) return packer.pack(payload, timestamp);
-      return packer.packRawInto(target, offset, payload, timestamp);
-    } catch (error) {
-      throw cannot("pack", this.name, target === null ? missing("a buffer") : error);
+    if (!(payload instanceof Uint8Array) || payload.length !== (this.type.size ?? payload.length)) {
+      throw this.#refusalOf(payload);
     }
+    return (this.#packBytes ?? this.#prepareBytes())(payload, timestamp, target, offset);
   }
 
-  #valuePacker(): Packer {
-    return this.#packer ??= this.#packerFor(this.type);
+  #refusalOf(payload: unknown): unknown {
+    const problem = payload instanceof Uint8Array
+      ? wrongSize(this.type.size!, payload.length)
+      : new ValueError("missing; expected a Uint8Array", "PTR_NULL");
+    return cannot("pack", this.name, problem);
   }
 
-  #packerFor(type: Type): Packer {
-    return new Packer(this.#format, this.key, type, writerOf(type));
+  #prepareValues(): Pack {
+    return this.#packValue = packerOf(this.name, this.#format, this.key, this.type);
   }
-}
 
-function missing(what: string): ValueError {
-  return new ValueError(`missing; expected ${what}`, "PTR_NULL");
+  #prepareBytes(): Pack {
+    const { size } = this.type;
+    return this.#packBytes = packerOf(
+      this.name,
+      this.#format,
+      this.key,
+      size ? types.array(types.uint8, size) : types.bytes,
+    );
+  }
 }

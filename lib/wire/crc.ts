@@ -15,21 +15,31 @@ function shiftBits(register: number, count: number, polynomial: number): number 
 
 /** The register after `width` bits, for each value of the `count` of them from bit `first` on. */
 function table(width: number, first: number, count: number): Uint8Array {
-  const entries = new Uint8Array(1 << count);
-  for (let bit = 0, known = 1; bit < count; bit++, known *= 2) {
-    const alone = shiftBits(1 << first + bit, width, CRC8_POLYNOMIAL);
-    for (let i = 0; i < known; i++) entries[known + i] = entries[i] ^ alone;
+  const entries = new Uint8Array(1 << count), fours = new Int32Array(entries.buffer);
+  const alone = (bit: number) => shiftBits(1 << first + bit, width, CRC8_POLYNOMIAL);
+  entries.set([0, alone(0), alone(1), alone(0) ^ alone(1)]);
+  // The CRC is linear, so each further bit doubles the table, four entries at a time.
+  for (let bit = 2, known = 1; bit < count; bit++, known *= 2) {
+    const change = Math.imul(alone(bit), 0x01010101);
+    for (let i = 0; i < known; i++) fours[known + i] = fours[i] ^ change;
   }
   return entries;
 }
 
 const BYTE = table(8, 0, 8);
 // Three tables take a word in fewer steps than four, and still fit the first-level cache.
-const LOW = table(32, 0, 11), MIDDLE = table(32, 11, 11), HIGH = table(32, 22, 10);
+const WORD = new Uint8Array(5120);
+WORD.set(table(32, 0, 11));
+WORD.set(table(32, 11, 11), 2048);
+WORD.set(table(32, 22, 10), 4096);
 
 function step(word: number, register: number): number {
-  return MIDDLE[word >>> 11 & 2047] ^ HIGH[word >>> 22] ^ LOW[(word ^ register) & 2047];
+  const t = WORD;
+  return t[2048 + (word >>> 11 & 2047)] ^ t[4096 + (word >>> 22)] ^ t[(word ^ register) & 2047];
 }
+
+/** The register after four bytes, given as a little-endian word. */
+export const crc8OfWord: (word: number, register: number) => number = step;
 
 /** The register after 16 bytes, given as little-endian words. */
 export function crc8OfWords(a: number, b: number, c: number, d: number, register: number): number {

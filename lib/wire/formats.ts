@@ -1,4 +1,4 @@
-import { crc8, CRC8_START, crc8OfWords } from "./crc.ts";
+import { crc8, CRC8_START, crc8OfWord, crc8OfWords } from "./crc.ts";
 import { XrError } from "./error.ts";
 
 /** The bytes that a version 1 packet adds to its payload: a 16-byte header and a trailing CRC. */
@@ -29,7 +29,16 @@ export interface WireFormat {
   signedKey(view: DataView, at: number): number;
   /** Microseconds, or NaN if the header has no time. */
   timestamp(view: DataView, at: number): number;
-  writeHeader(view: DataView, at: number, length: number, key: number, timestamp: number): void;
+  /** The part of the header's CRC that a length and a key fix, for `writeHeader`. */
+  crcSeed(length: number, key: number): number;
+  writeHeader(
+    view: DataView,
+    at: number,
+    length: number,
+    key: number,
+    seed: number,
+    timestamp: number,
+  ): void;
 }
 
 const TWO_32 = 2 ** 32;
@@ -46,30 +55,28 @@ const VERSION_1: WireFormat = {
     const first = view.getInt32(at, true);
     const register = crc8OfWords(
       first,
-      view.getInt32(at + 4, true),
-      view.getInt32(at + 8, true),
-      view.getInt32(at + 12, true),
+      view.getInt32(at + 4 | 0, true),
+      view.getInt32(at + 8 | 0, true),
+      view.getInt32(at + 12 | 0, true),
       CRC8_START,
     );
     return register === 0 && (first & 255) === 0x5a ? first >>> 8 : NO_HEADER;
   },
-  signedKey: (view, at) => view.getInt32(at + 4, true),
-  timestamp: (view, at) => view.getUint32(at + 8, true) + view.getUint16(at + 12, true) * TWO_32,
-  writeHeader(view, at, length, key, timestamp) {
-    const first = 0x5a | length << 8;
-    const last = timestamp / TWO_32 | 1 << 16;
-    // Shifting the 15 bytes up by one puts a zero in front, which a register of 0 ignores.
-    const crc = crc8OfWords(
-      (first ^ CRC8_START) << 8,
-      first >>> 24 | key << 8,
-      key >>> 24 | timestamp << 8,
-      timestamp >>> 24 | last << 8,
-      0,
+  signedKey: (view, at) => view.getInt32(at + 4 | 0, true),
+  timestamp: (view, at) =>
+    view.getUint32(at + 8 | 0, true) + view.getUint16(at + 12 | 0, true) * TWO_32,
+  crcSeed: (length, key) => crc8OfWord(key, crc8OfWord(0x5a | length << 8, CRC8_START)),
+  writeHeader(view, at, length, key, seed, timestamp) {
+    const low = timestamp | 0, last = timestamp * 2 ** -32 | 1 << 16;
+    // Shifting the last three bytes up puts a zero in front, which a register of 0 ignores.
+    view.setInt32(
+      at + 12 | 0,
+      last | crc8OfWord((last ^ crc8OfWord(low, seed)) << 8, 0) << 24,
+      true,
     );
-    view.setInt32(at, first, true);
-    view.setInt32(at + 4, key, true);
-    view.setInt32(at + 8, timestamp | 0, true);
-    view.setInt32(at + 12, last | crc << 24, true);
+    view.setInt32(at + 8 | 0, low, true);
+    view.setInt32(at + 4 | 0, key, true);
+    view.setInt32(at, 0x5a | length << 8, true);
   },
 };
 
@@ -103,7 +110,8 @@ function olderFormat(name: WireName, layout: OlderLayout): WireFormat {
     signedKey: (view, at) => view.getInt32(at + keyAt, true),
     timestamp: (view, at) =>
       timed ? view.getUint32(at + 8) * TWO_32 + view.getUint32(at + 12) : NaN,
-    writeHeader(view, at, length, key, timestamp) {
+    crcSeed: () => CRC8_START,
+    writeHeader(view, at, length, key, seed, timestamp) {
       view.setUint8(at, prefix);
       // The fourth byte of this store belongs to the next field, which is written after it.
       view.setInt32(at + lengthAt, bigEndianLength ? length << 8 : length, !bigEndianLength);
@@ -112,7 +120,7 @@ function olderFormat(name: WireName, layout: OlderLayout): WireFormat {
         view.setUint32(at + 8, timestamp / TWO_32);
         view.setUint32(at + 12, timestamp);
       }
-      view.setUint8(at + headerSize - 1, crc8(view, at, at + headerSize - 1, CRC8_START));
+      view.setUint8(at + headerSize - 1, crc8(view, at, at + headerSize - 1, seed));
     },
   };
 }

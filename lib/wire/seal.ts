@@ -1,18 +1,18 @@
 import { crc8 } from "./crc.ts";
 import type { WireFormat } from "./formats.ts";
 
-/** Writes the header and the trailer around a payload that is in place. Returns the packet's size. */
+/** Writes the header and the trailer around a payload that is in place. `seed` is the format's `crcSeed`. */
 export function sealPacket(
   format: WireFormat,
   view: DataView,
   at: number,
-  payloadLength: number,
+  length: number,
   key: number,
+  seed: number,
   timestamp: number,
-): number {
-  format.writeHeader(view, at, payloadLength, key, timestamp);
-  const trailer = at + format.headerSize + payloadLength;
+): void {
+  const payload = at + format.headerSize | 0, trailer = payload + length | 0;
   // A good header leaves the register at 0, so the trailer is the CRC of the payload alone.
-  view.setUint8(trailer, crc8(view, trailer - payloadLength, trailer, 0));
-  return trailer + 1 - at;
+  view.setUint8(trailer, crc8(view, payload, trailer, 0));
+  format.writeHeader(view, at, length, key, seed, timestamp);
 }

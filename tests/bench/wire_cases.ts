@@ -234,7 +234,7 @@ export const cases = {
     );
   },
   "pack-raw-8": () => {
-    const topic = Topic.create("blob", types.bytes), value = new Random(SEED).bytes(8);
+    const topic = Topic.create("temperature", types.float64), value = new Random(SEED).bytes(8);
     return packRow("packRaw, 8 bytes", 8, 2, (time, target) => topic.packRaw(value, time, target));
   },
   "pack-raw-1k": () => {

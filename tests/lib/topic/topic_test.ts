@@ -33,8 +33,13 @@ Deno.test("packing into a caller's buffer touches only the packet's bytes", () =
   ];
   for (const pack of packers) {
     const target = new Uint8Array(40).fill(0xee).subarray(10);
-    equal(pack(target), 8 + PACK_BASE_SIZE);
-    equal(target.toHex(), `eeeeee${TEMPERATURE}eeee`);
+    // A target that comes again takes a quicker path.
+    for (let round = 0; round < 2; round++) {
+      equal(pack(target.fill(0xee)), 8 + PACK_BASE_SIZE);
+      equal(target.toHex(), `eeeeee${TEMPERATURE}eeee`);
+    }
+    throws(() => topic.packData(1, 0, target, 6), { code: "NO_BUFF" });
+    throws(() => topic.packData("1", 0, target), /Cannot pack "temperature": expected a number/);
     throws(() => pack(new Uint8Array(27)), { code: "NO_BUFF" });
   }
 });
@@ -42,7 +47,7 @@ Deno.test("packing into a caller's buffer touches only the packet's bytes", () =
 Deno.test("padding is zero even in a used buffer", () => {
   const topic = topicOf("padded", types.struct({ a: types.uint8, b: types.uint32 }));
   const target = new Uint8Array(25).fill(0xff);
-  topic.packData({ a: 1, b: 2 }, 0, target);
+  for (let round = 0; round < 2; round++) topic.packData({ a: 1, b: 2 }, 0, target.fill(0xff));
   equal(target.subarray(16, 24).toHex(), "0100000002000000");
 });
 

@@ -1,0 +1,37 @@
+// Code that only some runs need. Deno reads the target of every plain `import("...")` at each start,
+// even if it never runs; `as string` hides it. `deno bundle` still follows these, and the tasks
+// `check` and `compile` name them.
+import type { Arguments } from "./usage/arguments.ts";
+import type { CommandName } from "./usage/commands.ts";
+
+export const loadCommand: Record<
+  CommandName,
+  () => Promise<{ run(args: Arguments): Promise<number> }>
+> = {
+  pack: () => import("./commands/pack.ts" as string),
+  parse: () => import("./commands/parse.ts" as string),
+  check: () => import("./commands/check.ts" as string),
+  send: () => import("./commands/send.ts" as string),
+  replay: () => import("./commands/replay.ts" as string),
+  schema: () => import("./commands/schema.ts" as string),
+  import: () => import("./commands/import.ts" as string),
+  monitor: () => import("./commands/monitor.ts" as string),
+  plot: () => import("./commands/plot.ts" as string),
+  completions: () => import("./commands/completions.ts" as string),
+};
+
+export function loadHelp(): Promise<typeof import("./usage/help.ts")> {
+  return import("./usage/help.ts" as string);
+}
+
+export function loadSchemaLoader(): Promise<typeof import("./io/schema_loader.ts")> {
+  return import("./io/schema_loader.ts" as string);
+}
+
+export function loadFileSink(): Promise<typeof import("./io/file_sink.ts")> {
+  return import("./io/file_sink.ts" as string);
+}
+
+export function loadPackStdin(): Promise<typeof import("./packing/pack_stdin.ts")> {
+  return import("./packing/pack_stdin.ts" as string);
+}

@@ -35,3 +35,15 @@ export function loadFileSink(): Promise<typeof import("./io/file_sink.ts")> {
 export function loadPackStdin(): Promise<typeof import("./packing/pack_stdin.ts")> {
   return import("./packing/pack_stdin.ts" as string);
 }
+
+export function loadDumps(): Promise<typeof import("./io/dump/recognise.ts")> {
+  return import("./io/dump/recognise.ts" as string);
+}
+
+export function loadSerial(): Promise<typeof import("./io/serial.ts")> {
+  return import("./io/serial.ts" as string);
+}
+
+export function loadMcap(): Promise<typeof import("./output/mcap_file.ts")> {
+  return import("./output/mcap_file.ts" as string);
+}

@@ -2,6 +2,7 @@ import { labelOf } from "../../lib/schema/schema.ts";
 import { Catalog } from "../catalog.ts";
 import { usageError } from "../exit.ts";
 import { Output } from "../io/output.ts";
+import { loadMcap } from "../on_demand.ts";
 import { csvTable } from "../output/csv_table.ts";
 import { fieldLines } from "../output/field_lines.ts";
 import { faultLines, jsonLines } from "../output/json_lines.ts";
@@ -28,7 +29,7 @@ export async function run(args: Arguments): Promise<number> {
   await Output.use(args.text("output"), async (output) => {
     if (format === "mcap") {
       if (output.isTerminal) throw usageError("MCAP is binary; give -o FILE.mcap");
-      return (await import("../output/mcap_file.ts")).writeMcap(reader, output);
+      return (await loadMcap()).writeMcap(reader, output);
     }
     const consumer = args.has("faults")
       ? faultLines(output)

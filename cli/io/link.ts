@@ -1,5 +1,6 @@
 import { quote } from "../../lib/payload/naming.ts";
 import { ioError, usageError } from "../exit.ts";
+import { loadSerial } from "../on_demand.ts";
 import { infoOf } from "./files.ts";
 import type { Sink } from "./sink.ts";
 import { Stopper } from "./stopper.ts";
@@ -93,7 +94,7 @@ async function openPort(path: string, baud: number | undefined, writes: boolean)
   if (Deno.build.os === "windows") {
     throw usageError("Serial ports are not supported on Windows; use tcp://HOST:PORT");
   }
-  const { DEFAULT_BAUD, withRawPort } = await import("./serial.ts");
+  const { DEFAULT_BAUD, withRawPort } = await loadSerial();
   return withRawPort(path, baud ?? DEFAULT_BAUD, async () => {
     const reader = await Deno.open(path);
     noteHangUps(path);
@@ -110,7 +111,7 @@ export async function openStdinPort(baud: number | undefined): Promise<Link> {
   noteHangUps("/dev/fd/0");
   const link = { read: readUntilGone(Deno.stdin), close() {} };
   if (Deno.build.os === "linux") {
-    return (await import("./serial.ts")).withRawPort(
+    return (await loadSerial()).withRawPort(
       "/dev/fd/0",
       baud,
       () => Promise.resolve(link),

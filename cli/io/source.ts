@@ -16,7 +16,8 @@ export interface Source {
 /** Bytes that are valid until the next call, or null at the end. */
 export type NextChunk = () => Promise<Uint8Array | null>;
 
-const CHUNK_SIZE = 512 * 1024;
+/** Large reads spare hand-overs between threads; small chunks keep what they print in the cache. */
+const READ_SIZE = 4 << 20, CHUNK_SIZE = 256 << 10;
 
 /** Checks an operand now, so that a wrong name stops the run before any output. */
 export function sourceOf(
@@ -71,17 +72,22 @@ export function readableOf(file: Pick<Deno.FsFile, "read" | "close">): Readable 
 
 /** Reads chunks. Another thread reads the next one while the caller works on this one. */
 export function chunksOf(readable: Readable, name: string): NextChunk {
-  const buffers = [new Uint8Array(CHUNK_SIZE), new Uint8Array(CHUNK_SIZE)];
+  const buffers = [new Uint8Array(READ_SIZE), new Uint8Array(READ_SIZE)];
   const readInto = (buffer: Uint8Array) =>
     readable.read(buffer).then(
       (count) => count === null ? null : buffer.subarray(0, count),
       (error) => Promise.reject(ioError(`read ${name}`, error)),
     );
-  let ahead: Promise<Uint8Array | null> | undefined;
+  let ahead: Promise<Uint8Array | null> | undefined, rest: Uint8Array | null = null;
   return async () => {
-    const chunk = await (ahead ?? readInto(buffers[0]));
-    if (chunk === null) return null;
-    (ahead = readInto(buffers.reverse()[0])).catch(() => {});
+    if (!rest?.length) {
+      if ((rest = await (ahead ?? readInto(buffers[0].subarray(0, CHUNK_SIZE)))) === null) {
+        return null;
+      }
+      (ahead = readInto(buffers.reverse()[0])).catch(() => {});
+    }
+    const chunk = rest.subarray(0, CHUNK_SIZE);
+    rest = rest.subarray(CHUNK_SIZE);
     return chunk;
   };
 }

@@ -1,31 +1,24 @@
-import { McapWriter } from "@mcap/core";
 import { keyText } from "../../lib/wire/crc.ts";
 import type { Packet } from "../../lib/wire/packet.ts";
 import { isRecord } from "../../lib/payload/model.ts";
 import { literal } from "../../lib/payload/naming.ts";
 import { compilePrinter } from "../../lib/payload/printer.ts";
-import { Snippet, TextBuffer } from "../../lib/payload/text_buffer.ts";
+import { Snippet, type TextBuffer } from "../../lib/payload/text_buffer.ts";
 import { Timeline, TopicClock } from "../../lib/analysis/timeline.ts";
 import type { Output } from "../io/output.ts";
 import type { Channel } from "../reading/channel.ts";
 import type { Reader } from "../reading/reader.ts";
 import { printPayload, printValue } from "./json_lines.ts";
+import { type McapChannel, McapContainer } from "./mcap_container.ts";
 import { jsonSchemaOf, MCAP_NOTATION, WRAPPER } from "./mcap_json.ts";
 
 const OPEN = 123, CLOSE = 125;
 const WRAPPER_KEY = new Snippet(`{"${WRAPPER}":`);
 
-/** A channel, which gets its number from the file at its first message. */
-interface Stream {
-  readonly channel: Channel;
-  readonly payloadField: string;
-  id?: number;
-  sequence: number;
-}
-
 /** Prints a packet as an object: its value, with its payload if that tells more. */
 function messagePrinter(
-  { channel, payloadField }: Stream,
+  channel: Channel,
+  payloadField: string,
 ): (out: TextBuffer, packet: Packet) => void {
   const { type } = channel,
     print = type && compilePrinter(type, MCAP_NOTATION),
@@ -49,73 +42,41 @@ function messagePrinter(
   };
 }
 
-async function register(writer: McapWriter, { channel, payloadField }: Stream): Promise<number> {
-  const { label, type, topic } = channel, name = `xrpkt/${label}`;
-  const data = new TextEncoder().encode(JSON.stringify(jsonSchemaOf(type, name, payloadField)));
-  const schemaId = await writer.registerSchema({ name, encoding: "jsonschema", data });
-  const metadata = new Map([
-    ...topic ? [["key", keyText(topic.key)] as const] : [],
-    ...type ? [["type", type.name] as const] : [],
-  ]);
-  return writer.registerChannel({ topic: label, messageEncoding: "json", schemaId, metadata });
+/** The name under which a payload stands beside its value, which no field of the value has. */
+function payloadFieldOf({ type }: Channel): string {
+  const names = type && isRecord(type) ? type.fields.map(({ name }) => name) : [];
+  let name = "payload";
+  while (names.includes(name)) name += "_";
+  return name;
 }
 
 /** Writes what the reader reads as an indexed MCAP file of JSON messages. */
 export async function writeMcap(reader: Reader, output: Output): Promise<void> {
-  let position = 0n;
-  const write = (bytes: Uint8Array) => {
-    position += BigInt(bytes.length);
-    output.buffer.append(bytes);
-    return output.flush();
-  };
-  const writer = new McapWriter({ writable: { write, position: () => position } });
-  const timeline = new Timeline(), timeOf = reader.timeOf, text = new TextBuffer();
-  // The writer is asynchronous, so each chunk's messages wait here.
-  let queue: { stream: Stream; end: number; place: number; timestamp: number }[] = [];
-  let started: Promise<void> | undefined;
-  const start = () => started ??= writer.start({ library: "xrpkt", profile: "" });
-
-  const flush = async () => {
-    await start();
-    let from = 0;
-    for (const { stream, end, place, timestamp } of queue) {
-      const logTime = BigInt(place) * 1000n;
-      await writer.addMessage({
-        channelId: stream.id ??= await register(writer, stream),
-        sequence: stream.sequence++ >>> 0,
-        logTime,
-        publishTime: place === timestamp ? logTime : BigInt(timestamp) * 1000n,
-        data: text.bytes.subarray(from, from = end),
-      });
-    }
-    queue = [];
-    text.length = 0;
-  };
+  const file = new McapContainer(output.buffer), timeline = new Timeline(), timeOf = reader.timeOf;
   const open = (channel: Channel) => {
-    const names = channel.type && isRecord(channel.type)
-      ? channel.type.fields.map(({ name }) => name)
-      : [];
-    let payloadField = "payload";
-    while (names.includes(payloadField)) payloadField += "_";
-    const stream = { channel, payloadField, sequence: 0 },
-      print = messagePrinter(stream),
-      clock = new TopicClock(timeline);
+    const { label, type, topic } = channel, payloadField = payloadFieldOf(channel);
+    const schema = jsonSchemaOf(type, `xrpkt/${label}`, payloadField),
+      metadata = new Map<string, string>();
+    if (topic) metadata.set("key", keyText(topic.key));
+    if (type) metadata.set("type", type.name);
+    const print = messagePrinter(channel, payloadField), clock = new TopicClock(timeline);
+    let stream: McapChannel | undefined;
     return (packet: Packet) => {
-      const timestamp = timeOf(packet);
-      print(text, packet);
-      queue.push({
-        stream,
-        end: text.length,
-        place: Math.max(0, clock.advance(timestamp)),
+      const timestamp = timeOf(packet), start = file.beginMessage();
+      print(file.chunk, packet);
+      file.endMessage(
+        start,
+        stream ??= file.addChannel(label, schema, metadata),
+        Math.max(0, clock.advance(timestamp)),
         timestamp,
-      });
+      );
+      output.endRecord();
     };
   };
   try {
-    await reader.run({ open, flush }, output);
-    await start();
+    await reader.run({ open }, output);
   } finally {
     // What was read before a failure is still a whole file.
-    if (started && !output.isClosed) await writer.end();
+    if (reader.watch.isUp || reader.stopper.reason) file.end();
   }
 }

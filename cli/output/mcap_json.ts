@@ -21,14 +21,21 @@ function leaf(type: LeafType): Print {
   }
   const print = leafPrinter(type, { text: (out, value) => out.quoted(value), name: String });
   if (type.kind !== "scalar" || type.family !== "float") return print;
-  return (out, value) => Number.isFinite(value) ? print(out, value) : out.text("null");
+  if (type.size === 4) {
+    return (out, value) => Number.isFinite(value) ? out.float32(value) : out.text("null");
+  }
+  return (out, value) => Number.isFinite(value) ? out.float64(value) : out.text("null");
 }
 
 /** JSON with one type for each field: every number, enums too, is a number, and NaN is null. */
 export const MCAP_NOTATION: Notation = { ...JSON_NOTATION, leaf, innerListField: WRAPPER };
 
 /** The JSON Schema of a channel's messages. Any of them may have its `payload` too, in hex. */
-export function jsonSchemaOf(root: Type | undefined, title: string, payloadField: string): object {
+export function jsonSchemaOf(
+  root: Type | undefined,
+  title: string,
+  payloadField: string,
+): { title: string } {
   let nodes = 0;
   const object = (entries: (readonly [string, object])[]) => ({
     type: "object",

@@ -37,6 +37,11 @@ export class FaultLog {
     this.#lead = 0;
   }
 
+  /** Whether only a long packet could excuse what came before the first one. */
+  get hasLongLead(): boolean {
+    return this.#longestLead > LEAD_ALLOWANCE;
+  }
+
   get total(): number {
     return FAULT_KINDS.reduce((sum, kind) => sum + this.counts[kind], 0);
   }
@@ -56,7 +61,7 @@ export class FaultLog {
     if (this.#unexcused > 0) {
       return `${counted(this.#unexcused, "fault")} in the data; --allow KIND tolerates a kind`;
     }
-    if (this.#longestLead <= Math.max(LEAD_ALLOWANCE, largestPacket)) return undefined;
+    if (!this.hasLongLead || this.#longestLead <= largestPacket) return undefined;
     return `${this.#longestLead} bytes before any packet are more than a cut one; --allow noise tolerates them`;
   }
 }

@@ -38,9 +38,7 @@ export class Reader {
   readonly faults: FaultLog;
   readonly watch = new LinkWatch();
   readonly isLive: boolean;
-  /** Valid packets, and those that went to the consumer. */
-  packets = 0;
-  selected = 0;
+  /** Measured only where it could excuse the bytes before the first packet. */
   largestPayload = 0;
   /** Whether the input was a pipe or a link that closed. */
   sawClose = false;
@@ -53,7 +51,12 @@ export class Reader {
   /** Where the packet that ended the run ends. What follows it has not been asked for. */
   #cutOff = Infinity;
   #isCutOff = false;
-  #packetsAtOpen = 0;
+  /** Packets past the cut-off, those that the consumer didn't get, and those that `--count` counts. */
+  #ignored = 0;
+  #rejected = 0;
+  #taken = 0;
+  /** The count of packets when the stream began; undefined once a fault has seen that it has risen. */
+  #packetsAtOpen: number | undefined = 0;
   #isEnding = false;
   #hinted = false;
 
@@ -68,6 +71,17 @@ export class Reader {
       onFault: (fault) => this.#onFault(fault),
       onUnregistered: (packet) => this.#onNewKey(packet),
     });
+  }
+
+  /** Valid packets. */
+  get packets(): number {
+    const { delivered, unregistered } = this.#server.counters;
+    return delivered + unregistered - this.#ignored;
+  }
+
+  /** Packets that went to the consumer. */
+  get selected(): number {
+    return this.packets - this.#rejected;
   }
 
   get bytes(): number {
@@ -141,9 +155,12 @@ export class Reader {
     if (this.#isCutOff) return;
     const isLast = this.#isEnding && fault.kind === "truncated" &&
       fault.offset + fault.length === this.bytes;
+    if (this.#packetsAtOpen !== undefined && this.packets > this.#packetsAtOpen) {
+      this.#packetsAtOpen = undefined;
+    }
     const isEarly = this.faults.add(
       fault,
-      isLast ? "end" : this.packets === this.#packetsAtOpen ? "start" : "middle",
+      isLast ? "end" : this.#packetsAtOpen === undefined ? "middle" : "start",
     );
     this.#consumer.fault?.(fault);
     if (!isEarly || this.options.quiet || this.#consumer.showsFaults) return;
@@ -179,28 +196,30 @@ export class Reader {
   }
 
   #receiver(channel: Channel, isSelected: boolean): Handler {
-    const { where, until, count = -1 } = this.options, key = channel.topic?.key;
+    const { where, until, count, reconnect } = this.options, key = channel.topic?.key;
     const handle = isSelected ? this.#consumer.open(channel) : undefined;
+    // With nothing to filter, end or measure, the consumer hears from the server directly.
+    if (handle && !where && !until && !count && !reconnect && !this.faults.hasLongLead) {
+      return handle;
+    }
     const accepts = where?.testFor(key), isWatched = until?.testFor(key) !== undefined;
     return (packet) => {
-      if (this.#isCutOff) return;
-      this.packets++;
+      if (this.#isCutOff) return void this.#ignored++;
       if (packet.payloadLength > this.largestPayload) this.largestPayload = packet.payloadLength;
       if (handle !== undefined && (accepts === undefined || accepts(channel.value(packet)))) {
         handle(packet);
-        if (++this.selected === count && !isWatched) {
-          this.#cut("count", packet.offset + packet.length);
-        }
+        this.#taken++;
+      } else this.#rejected++;
+      const isMet = isWatched && this.#meetsUntil(channel, packet);
+      if (isMet || this.#taken === count) {
+        this.#cut(isMet ? "until" : "count", packet.offset + packet.length);
       }
-      if (isWatched) this.#watchUntil(channel, packet);
     };
   }
 
-  #watchUntil(channel: Channel, packet: Packet): void {
+  #meetsUntil(channel: Channel, packet: Packet): boolean {
     const isMet = this.options.until!.update(packet.key, channel.value(packet));
     if (isMet) this.#consumer.met?.(channel, packet);
-    if (isMet || this.selected === this.options.count) {
-      this.#cut(isMet ? "until" : "count", packet.offset + packet.length);
-    }
+    return isMet;
   }
 }

@@ -22,9 +22,8 @@ export class TopicStats {
   readonly #timeline: Timeline;
   readonly #clock: TopicClock;
   readonly #host: HostClock | undefined;
-  /** When the first and the last packet came: by the host on a live link, else on the timeline. */
   #firstSeen = NaN;
-  #lastSeen = NaN;
+  #lastArrival = NaN;
   #longestGap = NaN;
   #restartSilence = 0;
   // Gaps are summed as their distance from the first, which keeps the variance exact enough.
@@ -40,17 +39,18 @@ export class TopicStats {
 
   /** `timestamp` is NaN where there is no time. */
   add(timestamp: number, size: number): void {
-    const gap = timestamp - this.#clock.timestamp, place = this.#clock.advance(timestamp);
-    const seen = this.#host === undefined ? place : this.#host.now;
-    if (gap >= 0 && this.#firstGap >= 0) {
-      const deviation = gap - this.#firstGap;
+    const clock = this.#clock, gap = timestamp - clock.timestamp, deviation = gap - this.#firstGap;
+    // In a steady stream one test covers the first packets, restarts and a new longest gap.
+    if (gap >= 0 && gap <= this.#longestGap && deviation === deviation) {
       this.#deviations += deviation;
       this.#squares += deviation * deviation;
-      if (gap > this.#longestGap) this.#longestGap = gap;
-    } else this.#addIrregular(gap, seen);
-    if (size < this.smallest) this.smallest = size;
-    if (size > this.largest) this.largest = size;
-    this.#lastSeen = seen;
+      clock.advance(timestamp);
+    } else this.#addIrregular(timestamp, gap);
+    if (this.#host !== undefined) this.#lastArrival = this.#host.now;
+    if (size !== this.largest || size !== this.smallest) {
+      this.smallest = Math.min(this.smallest, size);
+      this.largest = Math.max(this.largest, size);
+    }
     this.count++;
   }
 
@@ -75,12 +75,24 @@ export class TopicStats {
     };
   }
 
-  #addIrregular(gap: number, seen: number): void {
+  /** When the last packet came: by the host on a live link, else on the timeline. */
+  get #lastSeen(): number {
+    return this.#host ? this.#lastArrival : this.#clock.place;
+  }
+
+  #addIrregular(timestamp: number, gap: number): void {
+    const before = this.#lastSeen,
+      place = this.#clock.advance(timestamp),
+      seen = this.#host?.now ?? place;
     if (this.count === 0) this.#firstSeen = seen;
     else if (gap < 0) {
       this.restarts++;
-      this.#restartSilence += gap = seen - this.#lastSeen;
-    } else this.#firstGap = gap;
+      this.#restartSilence += gap = seen - before;
+    } else {
+      if (!(this.#firstGap >= 0)) this.#firstGap = gap;
+      this.#deviations += gap - this.#firstGap;
+      this.#squares += (gap - this.#firstGap) ** 2;
+    }
     if (!(this.#longestGap >= gap)) this.#longestGap = gap;
   }
 }

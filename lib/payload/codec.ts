@@ -45,13 +45,13 @@ export class Codec<T = unknown> {
   /** The payload, in the workspace. This is several times quicker. */
   encode(value: T, workspace: CodecWorkspace): PayloadView;
   encode(value: T, workspace?: CodecWorkspace): Uint8Array | PayloadView {
-    const output = workspace?.takeOutput(), buffer = output ?? takeScratch();
+    const output = workspace?.takeOutput(), buffer = output?.buffer ?? takeScratch();
     try {
       buffer.length = this.#put(buffer, 0, value);
     } catch (error) {
       throw cannot("encode", this.type.name, error);
     }
-    if (output) return output.result;
+    if (output) return output;
     const payload = buffer.copy();
     returnScratch(buffer);
     return payload;
@@ -69,7 +69,13 @@ export class Codec<T = unknown> {
       if (payload.slice !== small.slice) {
         payload = new Uint8Array(payload.buffer, payload.byteOffset, length);
       }
-      return this.#read(transientView(payload), payload, 0, length, workspace?.takeOutput()) as T;
+      return this.#read(
+        transientView(payload),
+        payload,
+        0,
+        length,
+        workspace?.takeOutput().buffer,
+      ) as T;
     } catch (error) {
       throw cannot("decode", this.type.name, error);
     }

@@ -9,23 +9,22 @@ export interface PayloadView {
   copy(): Uint8Array;
 }
 
-class Output extends ByteBuffer {
-  readonly result: PayloadView = new OutputView(this);
-}
+/** A buffer, seen from outside. */
+class Output implements PayloadView {
+  readonly buffer = new ByteBuffer();
+  #bytes = this.buffer.borrow();
+  #source = this.buffer.bytes;
 
-class OutputView implements PayloadView {
-  readonly #buffer: ByteBuffer;
-
-  constructor(buffer: ByteBuffer) {
-    this.#buffer = buffer;
-  }
-
+  // Making a view costs as much as encoding a struct, and the last one usually fits.
   get bytes(): Uint8Array {
-    return this.#buffer.borrow();
+    const { bytes, length } = this.buffer;
+    if (bytes === this.#source && length === this.#bytes.length) return this.#bytes;
+    this.#source = bytes;
+    return this.#bytes = this.buffer.borrow();
   }
 
   copy(): Uint8Array {
-    return this.#buffer.copy();
+    return this.buffer.copy();
   }
 }
 
@@ -44,7 +43,7 @@ class OutputView implements PayloadView {
  */
 export class CodecWorkspace {
   readonly #nodes = new FlatNodes(0);
-  #outputs: [Output, Output] = [new Output(), new Output()];
+  readonly #outputs: [Output, Output] = [new Output(), new Output()];
   #turn = 0;
 
   /** For a codec: the nodes, emptied. */
@@ -55,9 +54,9 @@ export class CodecWorkspace {
   }
 
   /** For a codec: an empty buffer. Two take turns, as the input may borrow from the last output. */
-  takeOutput(): ByteBuffer & { readonly result: PayloadView } {
+  takeOutput(): PayloadView & { readonly buffer: ByteBuffer } {
     const output = this.#outputs[this.#turn ^= 1];
-    output.length = 0;
+    output.buffer.length = 0;
     return output;
   }
 }

@@ -49,8 +49,8 @@ export class PreparedCodec<T = Record<string, unknown>> extends Codec<T> {
   encodeNodes(nodes: FlatNodes, workspace: CodecWorkspace = new CodecWorkspace()): PayloadView {
     const output = workspace.takeOutput();
     try {
-      writeNode(output, nodes, 0, this.#plan);
-      return output.result;
+      writeNode(output.buffer, nodes, 0, this.#plan);
+      return output;
     } catch (error) {
       throw cannot("encode", this.type.name, error);
     }

@@ -16,7 +16,7 @@ import { parseBool, parseInteger } from "../payload/value_syntax.ts";
 /** The longest document, in characters. */
 export const MAX_DOCUMENT = 2 * 2 ** 20;
 /** The most values that reading a document may visit, as aliases can repeat any part. */
-const MAX_VISITS = 1_000_000;
+const MAX_VISITS = 500_000;
 const MAX_BRACKETS = 200;
 
 interface Source {

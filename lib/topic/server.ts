@@ -180,7 +180,9 @@ export class Server {
     const before = this.#router.delivered;
     this.#busy = true;
     this.#feed(chunk, inIsr);
-    return this.#finish(before);
+    if (this.#deferred.length > 0 || this.#router.errors.length > 0) return this.#finish(before);
+    this.#busy = false;
+    return this.#router.delivered - before;
   }
 
   /** Ends the input: reads what lies behind an unfinished frame, and reports the rest. More may follow. */

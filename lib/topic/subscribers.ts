@@ -66,8 +66,9 @@ export class Subscribers {
 
   deliver(packet: Packet, publisher: Publisher): void {
     if (packet.payloadLength !== this.#usualLength) return this.#deliverAny(packet, publisher);
+    const only = this.#only!;
     try {
-      (0, this.#only!)(packet, publisher.inIsr);
+      only(packet, publisher.inIsr);
     } catch (error) {
       publisher.errors.push(error);
     }

@@ -42,7 +42,12 @@ export class ChunkedScanner {
   feed(chunk: Uint8Array, patience: Patience): void {
     const size = chunk.length;
     if (size > SMALL_CHUNK) return this.#feedLarge(chunk, patience);
-    this.#hold(chunk, 0, size);
+    const held = this.#held;
+    // A byte at a time is how an interrupt handler or a slow port hands them over.
+    if (size === 1 && held.length < held.capacity) {
+      held.bytes[held.length++] = chunk[0];
+      this.received++;
+    } else this.#hold(chunk, 0, size);
     if (this.#heldCount >= this.#scanner.wanted || this.#held.bytes[this.#start] !== this.#prefix) {
       this.scanHeld(patience);
     }

@@ -43,7 +43,13 @@ export const crc8OfWord: (word: number, register: number) => number = step;
 
 /** The register after 16 bytes, given as little-endian words. */
 export function crc8OfWords(a: number, b: number, c: number, d: number, register: number): number {
-  return step(d, step(c, step(b, step(a, register))));
+  // The polynomial to the 8th power is x^64 + x^40 + x^32 + 1. So a byte can be taken out by
+  // XORing it onto the bytes 3, 4 and 8 places on, which spares the first two words the tables.
+  a ^= register;
+  a ^= a << 24;
+  b ^= a ^ a >>> 8;
+  b ^= b << 24;
+  return step(d ^ b, step(c ^ a ^ b ^ b >>> 8, 0));
 }
 
 /** The register after the bytes from `at` to `end`. */

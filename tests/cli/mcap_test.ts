@@ -1,4 +1,4 @@
-import { McapIndexedReader } from "@mcap/core";
+import { McapIndexedReader, McapStreamReader } from "@mcap/core";
 import { parseSchema } from "../../mod.ts";
 import { deepEqual, doesNotMatch, equal } from "../support/assert.ts";
 import { eventually, start, succeeds } from "../support/cli.ts";
@@ -18,6 +18,10 @@ async function readMcap(bytes) {
     size: () => Promise.resolve(BigInt(bytes.length)),
     read: (offset, size) => Promise.resolve(bytes.subarray(Number(offset), Number(offset + size))),
   };
+  // Reading it as a stream checks the order and the framing of every record, which an index skips.
+  const stream = new McapStreamReader({ validateCrcs: true });
+  for (stream.append(bytes); stream.nextRecord(););
+  equal(stream.done(), true);
   const reader = await McapIndexedReader.Initialize({ readable });
   return { reader, messages: await Array.fromAsync(reader.readMessages({ validateCrcs: true })) };
 }
@@ -72,13 +76,15 @@ Deno.test("MCAP has its footer and every message after SIGINT", async () => {
   using dir = tempDir({ "xrpkt.yaml": SCHEMA });
   const running = start("parse --format mcap -o out.mcap --record raw.bin", { dir }),
     count = 60_000;
-  await running.write(concat(Array.from({ length: count }, (_, i) => temperature(i, i))));
+  await running.write(concat(Array.from({ length: count }, (_, i) => temperature(i, 2 ** 47 + i))));
   await eventually(() =>
     dir.list().includes("raw.bin") && Deno.statSync(dir.path("raw.bin")).size === 25 * count
   );
   running.kill("SIGINT");
   equal((await running.done()).code, 130);
   const { reader, messages } = await readMcap(dir.read("out.mcap"));
+  equal(reader.statistics.messageEndTime, messages.at(-1).logTime);
+  equal(messages.at(-1).logTime, (2n ** 47n + BigInt(count - 1)) * 1000n);
   deepEqual([reader.statistics.messageCount, reader.chunkIndexes.length > 1], [
     BigInt(count),
     true,

@@ -26,9 +26,9 @@ Deno.test("each packet comes out as it arrives, also one that look-ahead holds o
 Deno.test("a file gets its look-ahead across the edge of a read", async () => {
   const tail = hex(vectors("streams").find(({ needs_lookahead }) => needs_lookahead).bytes);
   const filler = (size) => topicOf("filler").packRaw(new Uint8Array(size - 17), 0);
-  // The cut frame would end just where the first read of 512 KiB does.
+  // The cut frame would end just where the first read of 256 KiB does.
   using dir = tempDir({
-    "in.bin": concat([...Array(7).fill(filler(65536)), filler(65536 - 66), tail]),
+    "in.bin": concat([...Array(3).fill(filler(65536)), filler(65536 - 66), tail]),
   });
   deepEqual(
     jsonLines((await xrpkt("parse in.bin --faults", { dir })).stdout).map((

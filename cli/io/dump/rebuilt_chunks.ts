@@ -1,5 +1,6 @@
 import { ByteBuffer } from "../../../lib/wire/byte_buffer.ts";
 import { CliError, EXIT } from "../../exit.ts";
+import { loadDumps } from "../../on_demand.ts";
 import type { NextChunk, Source } from "../source.ts";
 import type { Stopper } from "../stopper.ts";
 import type { Dump } from "./dump.ts";
@@ -40,7 +41,7 @@ async function lookAtStart(
     return { dump, chunks: () => queue.length > 0 ? Promise.resolve(queue.shift()!) : next() };
   };
   const recognised = async (isWhole: boolean) =>
-    (await import("./recognise.ts")).recognise(sample.borrow(), isWhole);
+    (await loadDumps()).recognise(sample.borrow(), isWhole);
   for (let lookedAt = 0;;) {
     const reading = next();
     const isPaused = source.kind !== "file" && sample.length > 1.1 * lookedAt &&
@@ -75,7 +76,7 @@ async function* rebuild(
   next: NextChunk,
   options: RebuildOptions,
 ): AsyncGenerator<Uint8Array, undefined> {
-  const { DumpError } = await import("./dump.ts"), { out } = dump;
+  const { DumpError } = await loadDumps(), { out } = dump;
   try {
     for (let chunk; chunk !== null;) {
       for (const _ of dump.feed(chunk = await next())) {

@@ -68,7 +68,7 @@ Deno.test("every message round-trips through values and through nodes", () => {
     equal(codec.source, shipped.references().includes(reference) ? "standard" : "dynamic");
     for (let round = 0; round < 30; round++) {
       const value = randomValue(codec.type, random), payload = codec.encode(value);
-      deepEqual(codec.decode(payload), value);
+      deepEqual([codec.decode(payload), codec.decode(payload, workspace)], [value, value]);
       const nodes = codec.decodeNodes(codec.encode(value, workspace).bytes, workspace);
       deepEqual(codec.encodeNodes(nodes, workspace).bytes, payload);
     }

@@ -1,18 +1,10 @@
 import { chromium } from "npm:playwright-core@1.64.1";
+import { locate } from "./tools.ts";
 
 /** Opens a file in headless Chromium, and notes every error and every request for anything else. */
 export async function openPage(path) {
-  const executablePath = Deno.env.get("PATH").split(":").map((dir) => `${dir}/chromium`).find(
-    (place) => {
-      try {
-        return Deno.statSync(place).isFile;
-      } catch {
-        return false;
-      }
-    },
-  );
   const browser = await chromium.launch({
-    executablePath,
+    executablePath: locate("chromium"),
     args: ["--disable-gpu", "--disable-quic"],
   });
   const page = await browser.newPage({ viewport: { width: 1100, height: 900 } }), problems = [];

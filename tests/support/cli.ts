@@ -10,6 +10,12 @@ export const XRPKT = Deno.env.has("XRPKT_BIN")
 const quoted = (word) => `'${word.replaceAll("'", `'\\''`)}'`;
 export const XRPKT_IN_SHELL = XRPKT.map(quoted).join(" ");
 
+/** Puts an `xrpkt` into the folder, and returns the environment that finds it. */
+export function shimIn(dir) {
+  Deno.chmodSync(dir.write("bin/xrpkt", `#!/bin/sh\nexec ${XRPKT_IN_SHELL} "$@"\n`), 0o755);
+  return { PATH: `${dir.path("bin")}:${Deno.env.get("PATH")}` };
+}
+
 /** Polls until `check` gives something, so that no test depends on how fast the machine is. */
 export async function eventually(check, what = String(check)) {
   for (const deadline = Date.now() + 20_000; Date.now() < deadline; await sleep(5)) {

@@ -1,16 +1,10 @@
-import { eventually, XRPKT_IN_SHELL } from "./cli.ts";
+import { eventually, shimIn } from "./cli.ts";
 import { textOf } from "./fixtures.ts";
 import { tool } from "./tools.ts";
 
 /** A shell in a tmux server of its own, with `xrpkt` on its path. */
 export async function openTerminal(dir, shell = "bash --norc", { columns = 100, rows = 20 } = {}) {
-  Deno.chmodSync(dir.write("bin/xrpkt", `#!/bin/sh\nexec ${XRPKT_IN_SHELL} "$@"\n`), 0o755);
-  const env = {
-    PATH: `${dir.path("bin")}:${Deno.env.get("PATH")}`,
-    LANG: "C.UTF-8",
-    NO_COLOR: "",
-    HISTFILE: "",
-  };
+  const env = { ...shimIn(dir), LANG: "C.UTF-8", NO_COLOR: "", HISTFILE: "" };
   const tmux = async (...args) =>
     textOf(
       await tool("tmux", ["-u", "-f", "/dev/null", "-S", dir.path("tmux"), ...args], {

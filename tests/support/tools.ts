@@ -1,10 +1,11 @@
 import { textOf } from "./fixtures.ts";
 
-function isInstalled(tool) {
+/** Where a program or a folder is, if it is there. */
+export function locate(tool) {
   const places = tool.startsWith("/")
     ? [tool]
     : Deno.env.get("PATH").split(":").map((dir) => `${dir}/${tool}`);
-  return places.some((place) => {
+  return places.find((place) => {
     try {
       return Boolean(Deno.statSync(place));
     } catch {
@@ -15,7 +16,7 @@ function isInstalled(tool) {
 
 /** A test that needs programs or folders. Without them it is skipped and says why; CI skips none. */
 export function testWith(tools, name, fn) {
-  const missing = tools.filter((tool) => !isInstalled(tool));
+  const missing = tools.filter((tool) => !locate(tool));
   const ignore = missing.length > 0 && !Deno.env.has("XRPKT_SKIP_NONE");
   Deno.test({ name: ignore ? `${name} (needs ${missing.join(", ")})` : name, ignore, fn });
 }

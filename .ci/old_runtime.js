@@ -2,12 +2,13 @@
 import { Buffer } from "node:buffer";
 import process from "node:process";
 
-globalThis.process = process;
+Object.assign(globalThis, { Buffer, process });
 Uint8Array.fromHex = (text) => new Uint8Array(Buffer.from(text, "hex"));
 Uint8Array.prototype.toHex = function () {
   return Buffer.from(this).toString("hex");
 };
 Deno.FsFile.prototype.syncDataSync = function () {
+  // deno-lint-ignore no-deprecated-deno-api
   Deno.fdatasyncSync(this.rid);
 };
 Deno.env.set("DENO_NO_DEPRECATION_WARNINGS", "1");

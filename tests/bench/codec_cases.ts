@@ -1,3 +1,4 @@
+// deno-lint-ignore-file no-import-prefix -- deno.json lists only what users install
 import { Parser } from "npm:binary-parser@2.3.0";
 // rosmsg-serialization needs tslib, and does not declare it.
 import "npm:tslib@2.8.1";

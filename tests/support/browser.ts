@@ -1,3 +1,4 @@
+// deno-lint-ignore-file no-import-prefix -- deno.json lists only what users install
 import { chromium } from "npm:playwright-core@1.64.1";
 import { locate } from "./tools.ts";
 

@@ -22,17 +22,19 @@ export async function run(args: Arguments): Promise<number> {
 
   const packet = new ByteBuffer();
   if (!many) packerOfArguments(args, catalog, args.operands, { assumesType: true })(packet);
-  await Output.use(path, async (output) => {
+  return Output.use(path, async (output) => {
     const asHex = args.has("hex") || output.isTerminal;
     const emit = () => {
       output.writePacket(packet.bytes, 0, packet.length, asHex);
       packet.length = 0;
     };
-    if (!many) return emit();
+    if (!many) {
+      emit();
+      return EXIT.ok;
+    }
     const { packStdin } = await loadPackStdin();
-    await (asHex
+    return (asHex
       ? packStdin(args, catalog, output, packet, emit)
       : packStdin(args, catalog, output, output.buffer, () => output.endRecord()));
   }, args.count("baud"));
-  return EXIT.ok;
 }

@@ -3,6 +3,7 @@ import { attempt, ioError } from "../exit.ts";
 import { infoOf } from "./files.ts";
 import { openStdout, type Sink, sinkOf } from "./sink.ts";
 import { makeRaw } from "./stty.ts";
+import { namesOwnTerminal } from "./terminal.ts";
 
 /** The target of `-o`. An existing file is replaced only by a whole output, in one step. */
 export async function openFileSink(path: string, baud?: number): Promise<Sink> {
@@ -12,7 +13,7 @@ export async function openFileSink(path: string, baud?: number): Promise<Sink> {
     const file = await Deno.open(path, { write: true }).catch((error) =>
       Promise.reject(ioError(action, error))
     );
-    const isTerminal = path === "/dev/tty";
+    const isTerminal = namesOwnTerminal(path, info);
     const failure = file.isTerminal() && !isTerminal ? makeRaw(path, baud) : undefined;
     if (failure) throw failure.error;
     return { ...sinkOf(name, file), isTerminal };

@@ -5,7 +5,7 @@ import { infoOf } from "./files.ts";
 import type { Sink } from "./sink.ts";
 import { Stopper } from "./stopper.ts";
 import { makeRaw } from "./stty.ts";
-import { controllingTerminal } from "./terminal.ts";
+import { controllingTerminal, namesOwnTerminal } from "./terminal.ts";
 
 /** What bytes are read from. */
 export interface Readable {
@@ -29,7 +29,7 @@ export function isLink(operand: string): boolean {
     return true;
   }
   const info = infoOf(operand);
-  if (!info) return operand.startsWith("/dev/");
+  if (!info) return /^\/dev\/(?!shm\/|fd\/)/.test(operand);
   return info.isCharDevice === true && !/^\/dev\/(null|zero|full|u?random)$/.test(operand);
 }
 
@@ -93,6 +93,10 @@ async function connect(url: string): Promise<Link> {
 async function openPort(path: string, baud: number | undefined, writes: boolean): Promise<Link> {
   if (Deno.build.os === "windows") {
     throw usageError("Serial ports are not supported on Windows; use tcp://HOST:PORT");
+  }
+  const info = infoOf(path);
+  if (info && namesOwnTerminal(path, info)) {
+    throw usageError(`${quote(path)} is your own terminal, not a port`);
   }
   const { DEFAULT_BAUD, withRawPort } = await loadSerial();
   return withRawPort(path, baud ?? DEFAULT_BAUD, async () => {

@@ -33,7 +33,9 @@ export class Output {
     const opening = path === undefined || path === "-"
       ? openStdout(baud)
       : (await loadFileSink()).openFileSink(path, baud);
-    const output = new Output(await opening);
+    // Opening a FIFO waits for its reader.
+    Output.waiting++;
+    const output = new Output(await opening.finally(() => Output.waiting--));
     try {
       const result = await work(output);
       await output.flush();

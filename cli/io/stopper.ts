@@ -1,6 +1,7 @@
+import { EXIT } from "../exit.ts";
 import { Output } from "./output.ts";
 
-export const SIGNAL_EXIT = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 } as const;
+const SIGNAL_EXIT = { SIGHUP: 129, SIGINT: 130, SIGTERM: 143 } as const;
 type Signal = keyof typeof SIGNAL_EXIT;
 
 /** Why a run ended. `end` is the end of its input, and `done` that it has nothing left to do. */
@@ -27,6 +28,11 @@ export class Stopper {
   reason: StopReason | undefined = undefined;
   readonly #waiters = new Set<(nothing: undefined) => void>();
   #lastTurn = performance.now();
+
+  /** The exit code that the reason gives by itself, if it gives one. */
+  get exitCode(): number | undefined {
+    return this.reason === "timeout" ? EXIT.timeout : SIGNAL_EXIT[this.reason as Signal];
+  }
 
   stop(reason: StopReason): void {
     this.reason ??= reason;

@@ -31,3 +31,9 @@ export function isOwnTerminal(fd: StdFd): boolean {
   return device === DEV_TTY ||
     (device === controllingTerminal() || sharers.includes(2)) && sharers.some(opensBothWays);
 }
+
+/** The same for a path. Making that terminal raw would leave its user without Ctrl-C. */
+export function namesOwnTerminal(path: string, { rdev }: Deno.FileInfo): boolean {
+  return path === "/dev/tty" ||
+    ([0, 1, 2] as const).some((fd) => isOwnTerminal(fd) && rdev && deviceOf(fd) === rdev);
+}

@@ -4,6 +4,7 @@ import { leafPrinter, type Print } from "../../lib/payload/notations.ts";
 import type { Path } from "../../lib/payload/paths.ts";
 import { type Cell, compileCells, printed } from "../../lib/payload/printer.ts";
 import { Snippet } from "../../lib/payload/text_buffer.ts";
+import { alteredTexts } from "../../lib/payload/utf8.ts";
 import { labelOf, type TopicDeclaration } from "../../lib/schema/schema.ts";
 import { usageError } from "../exit.ts";
 import type { Output } from "../io/output.ts";
@@ -19,6 +20,13 @@ const ANY_TOPIC = "value";
 
 const inQuotes = (text: string) =>
   /[",;\t\r\n]|^\s|\s$/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
+
+/** CSV has no escapes, and may yet be shown on a terminal. What is spelled out here stays in `payload`. */
+function withoutControls(text: string): string {
+  const safe = text.replace(/[^\t\r\n -~]+/g, printable);
+  if (safe !== text) alteredTexts.count++;
+  return safe;
+}
 
 /** Whether an empty cell at this path would read back as a field that is absent. */
 function isOptionalAt(root: Type, { steps }: Path): boolean {
@@ -37,7 +45,7 @@ function cellPrinter(root: Type, path: Path, textCell: (text: string) => string)
     return (out, value) => out.text(inQuotes(printed(jsonPrinterOf(type), value)));
   }
   const print = leafPrinter(type, {
-    text: (out, text) => out.text(textCell(text)),
+    text: (out, text) => out.text(textCell(withoutControls(text))),
     name: textCell,
   });
   if (type.size !== undefined || !isOptionalAt(root, path)) return print;

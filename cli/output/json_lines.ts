@@ -6,7 +6,7 @@ import { compilePrinter } from "../../lib/payload/printer.ts";
 import { oncePerType } from "../../lib/payload/program.ts";
 import type { Type } from "../../lib/payload/model.ts";
 import { Snippet, type TextBuffer } from "../../lib/payload/text_buffer.ts";
-import { damagedTexts } from "../../lib/payload/utf8.ts";
+import { alteredTexts } from "../../lib/payload/utf8.ts";
 import type { Output } from "../io/output.ts";
 import type { Channel } from "../reading/channel.ts";
 import type { Consumer } from "../reading/reader.ts";
@@ -38,9 +38,9 @@ export function printValue(
   channel: Channel,
   packet: Packet,
 ): boolean {
-  const damaged = damagedTexts.count;
+  const damaged = alteredTexts.count;
   print(out, channel.value(packet));
-  return packet.fault === undefined && damagedTexts.count === damaged;
+  return packet.fault === undefined && alteredTexts.count === damaged;
 }
 
 /** A JSON object on a line for each packet. */

@@ -8,6 +8,7 @@ import { contentPrinter } from "./text_lines.ts";
 
 const BARS = "▁▂▃▄▅▆▇█";
 export const TREND_LENGTH = 16;
+const TREND_CANDIDATES = 32;
 /** The rate is that of about this many microseconds, or of the last two arrivals if they are rarer. */
 const RATE_WINDOW = 2e6;
 
@@ -30,8 +31,13 @@ export class MonitorRow {
     this.channel = channel;
     this.#host = host;
     this.#print = contentPrinter(channel);
-    const paths = channel.type ? numericPaths({ steps: [], type: channel.type }, 1) : [];
-    this.#sample = paths.length > 0 ? compileSampler(paths) : undefined;
+    const paths = channel.type
+      ? numericPaths({ steps: [], type: channel.type }, TREND_CANDIDATES)
+      : [];
+    // A quantity says more over time than a mode or a flag does.
+    const followed = paths.find(({ type }) => type.kind === "scalar" && type.family !== "bool") ??
+      paths[0];
+    this.#sample = followed && compileSampler([followed]);
   }
 
   add(packet: Packet): void {

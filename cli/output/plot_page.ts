@@ -8,7 +8,7 @@ const STYLE = `
 body { margin: 16px 24px; font: 14px system-ui, sans-serif; color: #111827; background: #fff; }
 h1 { font-size: 20px; margin: 0; } h2 { font-size: 15px; margin: 14px 0 0; overflow-wrap: anywhere; }
 small, header p { color: #6b7280; font-weight: normal; } small { margin-left: 12px; } header p { margin: 4px 0; }
-.u-legend { font-size: 12px; text-align: left; } .u-legend .u-value { min-width: 5em; }
+.u-legend { font-size: 12px; text-align: left; } .u-legend .u-value { min-width: 7em; }
 .fault { color: #dc2626; } .restart { color: #7c3aed; } details { margin-top: 16px; } td { padding-right: 12px; }`;
 
 /** One page that needs no network. Names and values reach it only as JSON, and its DOM only as text. */

@@ -1,7 +1,7 @@
-import { isOptional, isRecord, type Type } from "../../lib/payload/model.ts";
+import { type ArrayType, isOptional, isRecord, type Type } from "../../lib/payload/model.ts";
 import { quote } from "../../lib/payload/naming.ts";
 import { type Path, resolvePath, setAtPath, startsPath } from "../../lib/payload/paths.ts";
-import { getField, setField } from "../../lib/payload/program.ts";
+import { getField } from "../../lib/payload/program.ts";
 import { types } from "../../lib/payload/types.ts";
 import { pathText, ValueError } from "../../lib/payload/value_error.ts";
 import { parseHex } from "../../lib/payload/value_syntax.ts";
@@ -12,6 +12,12 @@ import type { TopicPacker } from "./topic_packer.ts";
 
 const META = RECORD_FIELDS.filter((name) => name !== "value");
 
+interface TopicColumns {
+  readonly paths: readonly (Path | ValueError)[];
+  /** The parts that are text, for which an empty cell can be a value. */
+  readonly texts: readonly Path["steps"][];
+}
+
 /** Packs the rows of a table as `parse --format csv` writes it, or as a person does. */
 export class CsvRecords {
   readonly #records: RecordPacker;
@@ -19,7 +25,7 @@ export class CsvRecords {
   /** The column of each part of a record, and the columns that hold values. */
   readonly #meta = new Map<string, number>();
   readonly #valueColumns: number[] = [];
-  readonly #paths = new WeakMap<TopicPacker, Path[]>();
+  readonly #columns = new WeakMap<TopicPacker, TopicColumns>();
   readonly #commaIsFree: boolean;
   #sawDecimalComma = false;
 
@@ -28,7 +34,7 @@ export class CsvRecords {
     this.#header = header.map((name) => unguarded(name.trim()));
     this.#commaIsFree = delimiter !== ",";
     // In a table for one topic, a field may be called `size` or `key`.
-    const lower = this.#header.map((name) => name.toLowerCase()),
+    const lower = this.#header.map((name) => name.toLowerCase().replaceAll(" ", "_")),
       type = records.fallback?.topic.type;
     const fields = type && isRecord(type) && !lower.includes("topic")
       ? type.fields.map(({ name }) => name)
@@ -64,27 +70,32 @@ export class CsvRecords {
   }
 
   #valueOf(packer: TopicPacker, cells: readonly string[]): unknown {
-    const holder: { value?: unknown } = {};
-    const paths = this.#paths.get(packer) ?? this.#paths.set(packer, []).get(packer)!;
+    const holder: { value?: unknown } = {}, { paths, texts } = this.#columnsFor(packer);
     for (const column of this.#valueColumns) {
-      const cell = cells[column];
-      if (
-        cell === undefined || cell === "" ||
-        cell === " ".repeat(cell.length) && !this.#isText(packer, column)
-      ) continue;
-      const { steps, type } = paths[column] ??= pathOfColumn(packer, this.#header[column]);
+      const cell = cells[column] ?? "", path = paths[column];
+      if (cell === "" || cell.trim() === "" && (path instanceof ValueError || !isText(path.type))) {
+        continue;
+      }
+      if (path instanceof ValueError) throw path;
       setAtPath(
         holder,
-        steps,
-        type.kind === "scalar" ? this.#number(unguarded(cell)) : unguarded(cell),
+        path.steps,
+        path.type.kind === "scalar" ? this.#number(unguarded(cell)) : unguarded(cell),
       );
     }
-    return withEmptyTexts(packer.topic.type ?? types.float64, holder.value);
+    for (const steps of texts) fillEmptyText(holder, packer.topic.type!, steps);
+    return holder.value ?? (packer.topic.type?.kind === "message" ? {} : undefined);
   }
 
-  #isText(packer: TopicPacker, column: number): boolean {
-    return isColumnOf(packer, this.#header[column]) &&
-      isText(pathOfColumn(packer, this.#header[column]).type);
+  /** What each column is to a topic: a part of it, or the error that a value there would be. */
+  #columnsFor(packer: TopicPacker): TopicColumns {
+    if (!this.#columns.has(packer)) {
+      const paths = this.#header.map((name) => pathOfColumn(packer, name));
+      const texts = this.#valueColumns.map((column) => paths[column])
+        .flatMap((path) => path instanceof ValueError || !isText(path.type) ? [] : [path.steps]);
+      this.#columns.set(packer, { paths, texts });
+    }
+    return this.#columns.get(packer)!;
   }
 
   /** Where commas don't set cells apart, they may be decimal ones. */
@@ -100,32 +111,24 @@ export class CsvRecords {
 
 const isText = ({ kind }: Type) => kind === "chars" || kind === "string" || kind === "bytes";
 
-/** An empty cell is an empty text where one is required. */
-function withEmptyTexts(type: Type, value: unknown): unknown {
-  if (isText(type)) return value ?? "";
-  if (typeof value === "string" || !isRecord(type) && type.kind !== "array") return value;
-  if (type.kind === "array") {
-    if (type.element.kind === "scalar") return value;
-    return Array.from(
-      { length: type.length },
-      (_, i) => withEmptyTexts(type.element, (value as unknown[])?.[i]),
-    );
+/** An empty cell is an empty text, unless it can mean "absent", or "another field has these bytes". */
+function fillEmptyText(holder: { value?: unknown }, type: Type, steps: Path["steps"]): void {
+  let part = holder.value;
+  for (const step of steps) {
+    if (
+      typeof part === "string" || type.kind === "struct" && type.overlapping ||
+      type.kind === "vector"
+    ) return;
+    const field = isRecord(type) ? type.fields.find(({ name }) => name === step)! : undefined;
+    part = part === undefined ? part : getField(part as object, step);
+    if (part === undefined && field && isOptional(field)) return;
+    type = field?.type ?? (type as ArrayType).element;
   }
-  // In a union, an empty cell says that another field gives these bytes.
-  if (type.kind === "struct" && type.overlapping) return value;
-  const record = value ?? {};
-  for (const field of type.fields) {
-    const part = getField(record, field.name);
-    const filled = part === undefined && isOptional(field)
-      ? part
-      : withEmptyTexts(field.type, part);
-    if (filled !== part) setField(record, field.name, filled);
-  }
-  return record;
+  if (part === undefined) setAtPath(holder, steps, "");
 }
 
 /** A column is named as `parse` names it, or without the topic in front, in any letter case. */
-function pathOfColumn({ topic, label }: TopicPacker, name: string): Path {
+function pathOfColumn({ topic, label }: TopicPacker, name: string): Path | ValueError {
   const type = topic.type ?? types.float64, lower = name.toLowerCase();
   const columns = columnsOf(type),
     bare = ({ steps }: Path) => steps.length > 0 ? pathText(steps) : "value";
@@ -136,7 +139,7 @@ function pathOfColumn({ topic, label }: TopicPacker, name: string): Path {
     );
   if (found) return found;
   if (lower === "value") return { steps: [], type };
-  if (name === "") throw new ValueError("a column with values has no name");
+  if (name === "") return new ValueError("a column with values has no name");
   try {
     return resolvePath(
       type,
@@ -146,7 +149,7 @@ function pathOfColumn({ topic, label }: TopicPacker, name: string): Path {
     const assumed = topic.type
       ? ""
       : "; the topic has no type, so give one with --topic or a schema";
-    throw new ValueError(
+    return new ValueError(
       `the column ${quote(name)} is no part of ${quote(label)}: ${
         (error as Error).message
       }${assumed}`,
@@ -155,9 +158,5 @@ function pathOfColumn({ topic, label }: TopicPacker, name: string): Path {
 }
 
 export function isColumnOf(packer: TopicPacker, name: string): boolean {
-  try {
-    return Boolean(pathOfColumn(packer, name));
-  } catch {
-    return false;
-  }
+  return !(pathOfColumn(packer, name) instanceof ValueError);
 }

@@ -1,5 +1,7 @@
 import type { ByteBuffer } from "../../lib/wire/byte_buffer.ts";
 import type { Catalog } from "../catalog.ts";
+import { EXIT } from "../exit.ts";
+import { Stopper } from "../io/stopper.ts";
 import type { Output } from "../io/output.ts";
 import { chunksOf, readableOf } from "../io/source.ts";
 import { wholeLines } from "../io/text_lines.ts";
@@ -7,23 +9,28 @@ import type { Arguments } from "../usage/arguments.ts";
 import { RecordPacker } from "./record_packer.ts";
 import { StdinPacker } from "./stdin_packer.ts";
 
-/** Packs each line of stdin into `buffer` as it comes, and calls `packed` after each packet. */
+/** Packs each line of stdin into `buffer` as it comes, and calls `packed` after each packet. Returns the exit code. */
 export async function packStdin(
   args: Arguments,
   catalog: Catalog,
   output: Output,
   buffer: ByteBuffer,
   packed: () => void,
-): Promise<void> {
+): Promise<number> {
   const packer = new StdinPacker(
     new RecordPacker(args, catalog, buffer, packed),
     args.text("lines"),
   );
   const chunks = chunksOf(readableOf(Deno.stdin), "stdin");
-  for await (const text of wholeLines(chunks, () => packer.linesSoFar)) {
-    await packer.read(text);
+  const lines = wholeLines(chunks, () => packer.linesSoFar),
+    stopper = new Stopper().stopOnSignals();
+  for (let next; !output.isClosed && (next = await stopper.wait(lines.next()));) {
+    if (next.done) {
+      packer.end();
+      break;
+    }
+    await packer.read(next.value);
     await output.flush();
-    if (output.isClosed) return;
   }
-  packer.end();
+  return stopper.exitCode ?? EXIT.ok;
 }

@@ -90,6 +90,9 @@ export class StdinPacker {
   async #recognise(line: string): Promise<void> {
     const kind = this.#records.fallback?.topic.type?.kind,
       isText = kind === "string" || kind === "chars";
+    if (!this.#records.fallback && /^\s*\[/.test(line)) {
+      throw new ValueError("expected JSON Lines, found an array; jq -c '.[]' turns one into lines");
+    }
     const isJson = isText ? /^\s*\{.*"(value|payload)"\s*:/.test(line) : /^\s*\{/.test(line);
     if (isJson && !this.#doubt && this.#form !== "csv") {
       this.#packLine = (line) => packJsonLine(this.#records, line);

@@ -4,13 +4,7 @@ import { labelOf } from "../../lib/schema/schema.ts";
 import { durationText } from "../../lib/analysis/figures.ts";
 import { EXIT } from "../exit.ts";
 import { report } from "../io/stderr.ts";
-import { SIGNAL_EXIT, type StopReason } from "../io/stopper.ts";
 import type { Reader } from "./reader.ts";
-
-/** The exit code that a reason to stop gives by itself, if it gives one. */
-function exitCodeFor(reason: StopReason | undefined): number | undefined {
-  return reason === "timeout" ? EXIT.timeout : SIGNAL_EXIT[reason as keyof typeof SIGNAL_EXIT];
-}
 
 export function faultFailure({ faults, options, largestPayload }: Reader): string | undefined {
   return faults.failure(
@@ -68,7 +62,7 @@ export function summaryOf({ packets, selected, bytes, faults }: Reader): string 
 }
 
 export function exitCodeOf(reader: Reader, failures: readonly string[]): number {
-  return exitCodeFor(reader.stopper.reason) ?? (failures.length > 0 ? EXIT.dataFailed : EXIT.ok);
+  return reader.stopper.exitCode ?? (failures.length > 0 ? EXIT.dataFailed : EXIT.ok);
 }
 
 /** Prints the summary and why the run failed, and returns the exit code. */

@@ -57,7 +57,8 @@ export class Acceptor {
       typeof value === "string" &&
       !(this.#fromText && /^\s*[-+]?\d/.test(value) && !type.values.has(value))
     ) {
-      const number = type.values.get(value) ?? type.values.get(value.trim());
+      const number = type.values.get(value) ??
+        (this.#fromText ? looselyNamed(type, value) : undefined);
       if (number !== undefined) return this.#integer(type.base, number, bits);
       throw new ValueError(
         `${type.name} has no value ${quote(value)}${choices(value, type.values.keys())}`,
@@ -151,6 +152,12 @@ export class Acceptor {
       value,
     );
   }
+}
+
+/** The value whose name this is but for letter case and spaces around it, if only one is. */
+function looselyNamed({ values }: EnumType, text: string): number | bigint | undefined {
+  const fits = [...values].filter(([name]) => name.toLowerCase() === text.trim().toLowerCase());
+  return fits.length === 1 ? fits[0][1] : values.get(text.trim());
 }
 
 export function unknownField(type: RecordType, name: string): ValueError {

@@ -8,8 +8,8 @@ const encoder = new TextEncoder();
 const lenient = new TextDecoder("utf-8", { ignoreBOM: true });
 const strict = new TextDecoder("utf-8", { ignoreBOM: true, fatal: true });
 
-/** Counts the texts read so far that were not UTF-8, so that a caller can tell if its own was. */
-export const damagedTexts = { count: 0 };
+/** Counts the texts that lost something, such as bytes that are not UTF-8, so a caller can tell if its own did. */
+export const alteredTexts = { count: 0 };
 
 function shortAscii(bytes: Uint8Array, at: number, end: number): string | undefined {
   if (end - at > SHORT_TEXT) return undefined;
@@ -43,7 +43,7 @@ export function readText(bytes: Uint8Array, at: number, end: number): string {
   if (text.includes("\ufffd")) {
     const again = encoder.encode(text);
     if (again.length !== source.length || again.some((byte, i) => byte !== source[i])) {
-      damagedTexts.count++;
+      alteredTexts.count++;
     }
   }
   return text;

@@ -200,6 +200,7 @@ ptyTest("binary never lands on the user's own terminal, and stdin there gets adv
   const onTerminal = async (args) =>
     await shell(`script -qec "${XRPKT_IN_SHELL} ${args}" /dev/null`);
   equal((await onTerminal(`pack ${PACK_ALL}`)).stdout, `${PACKET.toHex()}\r\n`);
+  match((await onTerminal("parse /dev/tty")).stdout, /your own terminal/);
   const { code, stdout } = await onTerminal("parse");
   equal(code, 2);
   match(stdout, /No input: name a file/);

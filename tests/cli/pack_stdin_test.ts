@@ -87,6 +87,21 @@ Deno.test("input as people save it gives the same packets", async () => {
   }
 });
 
+Deno.test("an empty cell is an empty text, but a missing column is no value", async () => {
+  using dir = tempDir({ "xrpkt.yaml": SCHEMA });
+  const header = "mode,accel.x,accel.y,accel.z,taps";
+  const { bytes } = await succeeds("pack --stdin --topic state", {
+    dir,
+    stdin: `${header},tag\nrun,0,0,0,1 2 3,\n`,
+  });
+  equal(readAll(bytes).packets[0].payload, `01${"00".repeat(15)}010203${"00".repeat(9)}`);
+  await refuses("pack --stdin --topic state", 2, /"tag": missing/, {
+    dir,
+    stdin: `${header}\nRUN,0,0,0,1 2 3\n`,
+  });
+  await refuses("pack --stdin", 2, /found an array/, { stdin: "[\n" });
+});
+
 Deno.test("one value per line", async () => {
   const payloads = async (topic, stdin) =>
     readAll((await succeeds(`pack --stdin --topic ${topic}`, { stdin })).bytes).packets.map((

@@ -107,6 +107,7 @@ Deno.test("a device's text stays text in a terminal and in a spreadsheet", async
     if (flags === "--json") deepEqual(jsonLines(stdout).map(({ value }) => value), texts);
   }
   const { stdout } = await succeeds("parse --topic log=string --format csv", { stdin });
+  doesNotMatch(stdout.replace(/[\n\t]/g, ""), /[\p{Cc}\u202e]/u);
   deepEqual(stdout.split("\n").slice(-7, -1).map((row) => row.split(",")[5]), [
     "'=cmd()",
     "'+1",

@@ -81,6 +81,15 @@ for (const [signal, code] of [["SIGINT", 130], ["SIGTERM", 143]]) {
   });
 }
 
+Deno.test("a signal completes the output of pack --stdin, without its half line", async () => {
+  using dir = tempDir();
+  const running = start("pack --stdin --topic t=u8 -o out.bin", { dir });
+  await running.write("1\n2");
+  await eventually(() => dir.list().length === 1 && dir.read("out.bin").length > 0);
+  running.kill("SIGINT");
+  deepEqual([(await running.done()).code, dir.read("out.bin").length], [130, 18]);
+});
+
 Deno.test("a signal is heard in a long file, and behind a reader that has stopped reading", async () => {
   using dir = tempDir({
     "many.bin": MANY,

@@ -15,7 +15,7 @@ export function usageError(message: string): CliError {
 }
 
 /** The system's words for an error, without its number and the call that failed. */
-export function causeOf(error: unknown): string {
+function causeOf(error: unknown): string {
   const message = error instanceof Error ? error.message : String(error);
   const cause = message.replace(/ \(os error \d+\).*/s, "").replace(/^E[A-Z]+: ([^,]*).*/s, "$1");
   return cause.charAt(0).toLowerCase() + cause.slice(1);

@@ -2,9 +2,8 @@ import { counted } from "../../lib/wire/fault.ts";
 import { quote } from "../../lib/payload/naming.ts";
 import { Catalog } from "../catalog.ts";
 import { usageError } from "../exit.ts";
-import { openDestination } from "../io/destination.ts";
+import { drain, openDestination } from "../io/destination.ts";
 import { chunksOf } from "../io/source.ts";
-import { Stopper } from "../io/stopper.ts";
 import { Pacer } from "../output/pacer.ts";
 import { readOptions, requireTime } from "../reading/read_options.ts";
 import { Reader } from "../reading/reader.ts";
@@ -22,12 +21,8 @@ export async function run(args: Arguments): Promise<number> {
     throw usageError("--loop needs a file that can be read again");
   }
 
-  const stopper = new Stopper().stopOnSignals();
-  stopper.stopAfter(options.timeout, "timeout");
+  const first = new Reader({ ...options, count: undefined }), { stopper } = first;
   const destination = await openDestination(operand, args.count("baud"), stopper);
-  stopper.stopAfter(options.duration, "duration");
-  const roundOptions = { ...options, count: undefined, duration: undefined, timeout: undefined };
-  const first = new Reader(roundOptions, stopper);
   if (!destination) return conclude(first);
 
   // A board that nobody reads would stall, and stop reading in turn.
@@ -39,9 +34,11 @@ export async function run(args: Arguments): Promise<number> {
   const pacer = new Pacer(output, stopper, speed, options.count ?? Infinity);
   await first.run(pacer.round());
   while (args.has("loop") && !stopper.reason && first.selected > 0) {
-    await new Reader({ ...roundOptions, quiet: true }, stopper).run(pacer.round());
+    await new Reader({ ...first.options, duration: undefined, quiet: true }, stopper).run(
+      pacer.round(),
+    );
   }
-  await output.finish();
+  await drain(destination, stopper);
   const failures = failuresOf(first);
   if (!stopper.reason && options.count) {
     failures.push(`expected ${counted(options.count, "packet")}, found ${pacer.sent}`);

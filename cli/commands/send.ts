@@ -3,7 +3,7 @@ import { counted } from "../../lib/wire/fault.ts";
 import { quote } from "../../lib/payload/naming.ts";
 import { Catalog } from "../catalog.ts";
 import { EXIT, usageError } from "../exit.ts";
-import { type Destination, openDestination } from "../io/destination.ts";
+import { type Destination, drain, openDestination } from "../io/destination.ts";
 import { Output } from "../io/output.ts";
 import { Stopper } from "../io/stopper.ts";
 import { jsonLines } from "../output/json_lines.ts";
@@ -11,7 +11,7 @@ import { textLines } from "../output/text_lines.ts";
 import { packerOfArguments } from "../packing/topic_packer.ts";
 import { readOptions } from "../reading/read_options.ts";
 import { Reader } from "../reading/reader.ts";
-import { conclude, endingFailures, faultFailure, summaryOf } from "../reading/verdict.ts";
+import { conclude, endingFailures, faultFailure } from "../reading/verdict.ts";
 import type { Arguments } from "../usage/arguments.ts";
 
 /** After the last of `--count` packets, how long a reply may take if no flag says, in milliseconds. */
@@ -73,16 +73,22 @@ export async function run(args: Arguments): Promise<number> {
     if (!link) stopper.stopAfter(duration, "duration");
     const listening = link && listen(reader, args).finally(() => stopper.stop("end"));
     await Promise.all([listening, sendAll(destination)]);
-    await destination.output.finish();
+    await drain(destination, stopper);
   }
   // Only a run that waits for a reply judges what comes in.
   const failures = [...endingFailures(reader), ...until ? [faultFailure(reader) ?? []].flat() : []];
-  if (stopper.reason === "end" && !duration && !until && sent < count) {
-    failures.push("the link closed");
+  const endedEarly = stopper.reason === "duration"
+    ? args.has("count")
+    : stopper.reason === "end" && !duration && !until;
+  if (endedEarly && sent < count) {
+    failures.push(
+      stopper.reason === "end" ? "the link closed" : `--duration ended before --count ${count}`,
+    );
   }
-  const summary = `sent ${counted(sent, "packet")}${
-    until ? `; received ${summaryOf(reader)}` : ""
-  }`;
+  const received = until
+    ? `; received ${counted(reader.packets, "packet")}, ${reader.faults.summary}`
+    : "";
+  const summary = `sent ${counted(sent, "packet")}${received}`;
   return destination?.output.isClosed ? EXIT.ok : conclude(reader, failures, summary);
 }
 

@@ -2,7 +2,7 @@ import { type CsvError, parse } from "csv-parse/sync";
 import { ValueError } from "../../lib/payload/value_error.ts";
 import { MAX_LINE } from "./text_lines.ts";
 
-export const DELIMITERS = [",", ";", "\t", "|"] as const;
+const DELIMITERS = [",", ";", "\t", "|"] as const;
 
 const count = (text: string, mark: string | RegExp) => text.split(mark).length - 1;
 const LINE_END = /\r\n?|\n/;

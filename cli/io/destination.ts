@@ -34,3 +34,8 @@ export async function openDestination(
   const link = await stopper.wait(openLink(operand, baud, true));
   return link && { output: new Output(link.sink!), link };
 }
+
+/** Lets the bytes drain. After a timeout or a signal, that exit code stands even if they don't. */
+export async function drain({ output }: Destination, stopper: Stopper): Promise<void> {
+  await output.finish().catch((error) => stopper.exitCode ?? Promise.reject(error));
+}

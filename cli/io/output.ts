@@ -49,12 +49,20 @@ export class Output {
     }
   }
 
-  /** Lets a link's bytes drain. One that takes no more can't hold up a run that was stopped. */
+  /** Lets a link's bytes drain. Throws if it takes no more, rather than hold up a run that was stopped. */
   async finish(): Promise<void> {
     const stuck = new Promise<boolean>((resolve) =>
       this.#writing && setTimeout(resolve, STUCK_AFTER, true)
     );
-    if (!this.#writing || !await Promise.race([this.#writing, stuck])) await this.#close(true);
+    if (this.#writing && await Promise.race([this.#writing, stuck])) {
+      throw ioError(
+        `write ${this.#sink.name}`,
+        "it has stopped taking bytes",
+        "is the other end reading?",
+      );
+    }
+    if (this.#failure) throw this.#failure;
+    await this.#close(true);
   }
 
   async flush(): Promise<void> {

@@ -1,5 +1,5 @@
 import { quote } from "../../lib/payload/naming.ts";
-import { attempt, usageError } from "../exit.ts";
+import { attempt, ioError, usageError } from "../exit.ts";
 import type { Arguments } from "../usage/arguments.ts";
 import { infoOf, refuseSameFile } from "./files.ts";
 import { writeAllSync } from "./sink.ts";
@@ -33,14 +33,17 @@ export class Recording {
   }
 
   /** Call once a source is open, so that a missing port costs no earlier recording. */
-  open(): Deno.FsFile {
-    return this.#file ??= attempt(
-      `write ${quote(this.#path)}`,
-      () => Deno.openSync(this.#path, this.#options),
+  async open(): Promise<void> {
+    this.#file ??= await Deno.open(this.#path, this.#options).catch((error) =>
+      Promise.reject(ioError(this.#action, error))
     );
   }
 
   write(bytes: Uint8Array): void {
-    attempt(`write ${quote(this.#path)}`, () => writeAllSync(this.open(), bytes));
+    attempt(this.#action, () => writeAllSync(this.#file!, bytes));
+  }
+
+  get #action(): string {
+    return `write ${quote(this.#path)}`;
   }
 }

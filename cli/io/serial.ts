@@ -14,7 +14,7 @@ const REMEDIES: Record<string, string> = {
   EBUSY: "close the program that holds it; fuser names it",
 };
 
-export function portError(path: string, error: unknown): Error {
+function portError(path: string, error: unknown): Error {
   return ioError(`open ${quote(path)}`, error, REMEDIES[(error as { code?: string }).code ?? ""]);
 }
 

@@ -44,6 +44,9 @@ export function sourceOf(
   if (isLink(operand) || !info && options.reconnect) {
     return { name, kind: "link", open: () => openLink(operand, options.baud, false) };
   }
+  if (!info && /^[\w.-]+:\d+$/.test(operand)) {
+    throw ioError(`open ${name}`, "no such file", `for TCP, write tcp://${operand}`);
+  }
   if (info?.isDirectory) throw ioError(`read ${name}`, "it is a directory");
   if (!info || info.isFile) attempt(`open ${name}`, () => Deno.openSync(operand).close());
   const open = () =>

@@ -15,10 +15,14 @@ export type StopReason =
   | "timeout"
   | "unread";
 
-/** After a signal, how long an output that nobody reads may hold the exit up, in milliseconds. */
+/** After a signal or a timeout, how long an output that nobody reads may hold the exit up, in milliseconds. */
 const GRACE = 2000;
 const LONGEST_TIMER = 2 ** 31 - 1;
 const TURN_EVERY = 20;
+
+function exitIfUnread(code: number): void {
+  setInterval(() => Output.waiting > 0 && Deno.exit(code), GRACE);
+}
 
 /** Ends a run, for the first reason that comes, and cuts short whatever it waits for. */
 export class Stopper {
@@ -52,14 +56,19 @@ export class Stopper {
         if (signalled) return void setTimeout(() => Deno.exit(SIGNAL_EXIT[signal]), GRACE / 4);
         signalled = true;
         this.stop(signal);
-        setInterval(() => Output.waiting > 0 && Deno.exit(SIGNAL_EXIT[signal]), GRACE);
+        exitIfUnread(SIGNAL_EXIT[signal]);
       });
     }
     return this;
   }
 
-  stopAfter(microseconds: number | undefined, reason: StopReason): void {
-    if (microseconds !== undefined) this.sleep(microseconds / 1000).then(() => this.stop(reason));
+  stopAfter(microseconds: number | undefined, reason: "duration" | "timeout"): this {
+    if (microseconds === undefined) return this;
+    this.sleep(microseconds / 1000).then(() => {
+      this.stop(reason);
+      if (this.reason === "timeout") exitIfUnread(EXIT.timeout);
+    });
+    return this;
   }
 
   /** What the promise gives, or undefined if the run stops or `limit` milliseconds pass first. */

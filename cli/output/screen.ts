@@ -5,12 +5,21 @@ import { isOwnTerminal } from "../io/terminal.ts";
 // The other screen, with no cursor and no wrapping; and back.
 const ENTER = "\x1b[?1049h\x1b[?25l\x1b[?7l", LEAVE = "\x1b[?7h\x1b[?25h\x1b[?1049l";
 const HOME = "\x1b[H", CLEAR_LINE = "\x1b[2K", CLEAR_BELOW = "\x1b[J";
-const CTRL_C = 3, CTRL_BACKSLASH = 28, Q = 113;
+const Q = 113;
+
+/** Stdin may be carrying the packets. */
+function openKeyboard(): Pick<Deno.FsFile, "read" | "setRaw"> | undefined {
+  try {
+    return isOwnTerminal(0) ? Deno.stdin : Deno.openSync("/dev/tty");
+  } catch {
+    return undefined;
+  }
+}
 
 /** The whole terminal, which is put back as it was however the process ends. */
 export class Screen {
   readonly #releaseReports = holdReports();
-  readonly #readsKeys = isOwnTerminal(0);
+  readonly #keyboard = openKeyboard();
   #isOpen = true;
 
   constructor(events: { quit(byInterrupt: boolean): void; resize(): void }) {
@@ -22,7 +31,7 @@ export class Screen {
       Deno.addSignalListener("SIGTSTP", () => {});
     }
     this.#write(ENTER);
-    if (this.#readsKeys) this.#readKeys(events.quit).catch(() => {});
+    this.#readKeys(() => events.quit(false)).catch(() => {});
   }
 
   get size(): { columns: number; rows: number } {
@@ -46,20 +55,18 @@ export class Screen {
     this.#isOpen = false;
     this.#write(LEAVE);
     try {
-      if (this.#readsKeys) Deno.stdin.setRaw(false);
+      this.#keyboard?.setRaw(false);
     } catch {
       // The terminal is gone.
     }
     this.#releaseReports();
   }
 
-  async #readKeys(quit: (byInterrupt: boolean) => void): Promise<void> {
-    Deno.stdin.setRaw(true);
-    const keys = new Uint8Array(64);
-    for (let count; (count = await Deno.stdin.read(keys)) !== null;) {
-      const typed = keys.subarray(0, count),
-        interrupts = typed.includes(CTRL_C) || typed.includes(CTRL_BACKSLASH);
-      if (interrupts || typed.includes(Q)) quit(interrupts);
+  async #readKeys(quit: () => void): Promise<void> {
+    const keyboard = this.#keyboard, keys = new Uint8Array(64);
+    keyboard?.setRaw(true, { cbreak: Deno.build.os !== "windows" });
+    for (let count; (count = await keyboard?.read(keys));) {
+      if (keys.subarray(0, count).includes(Q)) quit();
     }
   }
 

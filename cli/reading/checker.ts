@@ -103,10 +103,17 @@ export class Checker {
       `${quote(labelOf(topic))} never came${catalog.hintFor(topic)}`
     );
     const mayFallSilent = reader.options.sources.some(({ kind }) => kind !== "file");
+    // A signal is the usual end only of a link that was given no other.
+    const { duration, count, until } = reader.options, { reason } = reader.stopper;
+    const wasCutShort = reason?.startsWith("SIG") && (!mayFallSilent || duration || count || until);
     const problems = {
       packets: emptinessFailure(reader) ?? neverCame.join("; "),
       faults: faultFailure(reader),
-      link: [...endingFailures(reader), mayFallSilent && reader.watch.finalSilence].filter(Boolean)
+      link: [
+        wasCutShort && `${reason} cut the run short`,
+        ...endingFailures(reader),
+        mayFallSilent && reader.watch.finalSilence,
+      ].filter(Boolean)
         .join("; "),
     };
     return Object.entries(problems).map(([name, problem]) => ({

@@ -93,7 +93,8 @@ export class Pump {
 
   async #drain(source: Source, readable: Readable): Promise<void> {
     const { recording, input } = this.#options, stopper = this.#stopper;
-    recording?.open();
+    if (recording) await stopper.wait(recording.open());
+    this.sawClose = false;
     this.#listener.opened();
     let next: NextChunk = this.#progress.counting(chunksOf(readable, source.name));
     if (input === "hex" || input === undefined && source.kind !== "link") {

@@ -40,7 +40,7 @@ export class Reader {
   readonly isLive: boolean;
   /** Measured only where it could excuse the bytes before the first packet. */
   largestPayload = 0;
-  /** Whether the input was a pipe or a link that closed. */
+  /** Whether the input was a pipe or a link that closed, and did not return. */
   sawClose = false;
   readonly #server: Server;
   readonly #domain = new Domain();
@@ -60,9 +60,10 @@ export class Reader {
   #isEnding = false;
   #hinted = false;
 
+  /** A `stopper` that is passed in has the timeout set already. */
   constructor(options: ReadOptions, stopper?: Stopper) {
     this.options = options;
-    this.stopper = stopper ?? new Stopper().stopOnSignals();
+    this.stopper = stopper ?? new Stopper().stopOnSignals().stopAfter(options.timeout, "timeout");
     this.faults = new FaultLog(options.allow, options.strict);
     this.isLive = isLive(options);
     this.#server = new Server(options.format.headerSize + options.maxPayload + 1, {
@@ -97,12 +98,11 @@ export class Reader {
 
   /** Reads until the input ends or the run is stopped. `output` is flushed after each chunk. */
   async run(consumer: Consumer, output?: Output): Promise<void> {
-    const { duration, timeout, reconnect } = this.options, stopper = this.stopper;
+    const { duration, reconnect } = this.options, stopper = this.stopper;
     this.#consumer = consumer;
     this.#output = output;
     // Waiting for a port to appear takes from the duration; setting one up doesn't.
     if (reconnect) stopper.stopAfter(duration, "duration");
-    stopper.stopAfter(timeout, "timeout");
     const pump = new Pump(this.options, this.#server, stopper, {
       opened: () => {
         if (!reconnect && !this.watch.isUp) stopper.stopAfter(duration, "duration");

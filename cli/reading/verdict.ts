@@ -19,7 +19,7 @@ export function endingFailures(reader: Reader): string[] {
   const failures = [];
   if (reason === "timeout") failures.push(`timed out after ${durationText(timeout!)}`);
   if (until && reason !== "until") {
-    failures.push(`--until ${until.texts.map(quote).join(" and ")} was not met`);
+    failures.push(`--until was not met: ${until.unmetText}`);
   }
   if (count !== undefined && reader.selected < count && reader.selected > 0 && reason !== "until") {
     failures.push(`expected ${counted(count, "packet")}, found ${reader.selected}`);
@@ -30,6 +30,9 @@ export function endingFailures(reader: Reader): string[] {
         durationText(duration)
       }`,
     );
+  }
+  if (reason === "duration" && reader.sawClose) {
+    failures.push("the link was down when --duration ended");
   }
   return failures;
 }

@@ -1,7 +1,7 @@
 import { XrError } from "../wire/error.ts";
 import { choices, quote } from "../payload/naming.ts";
 
-export const MEASURES = ["count", "rate", "gap", "restarts", "min", "max", "mean"] as const;
+const MEASURES = ["count", "rate", "gap", "restarts", "min", "max", "mean"] as const;
 export type Measure = typeof MEASURES[number];
 export type Operator = "==" | "!=" | "<" | "<=" | ">" | ">=" | "in";
 

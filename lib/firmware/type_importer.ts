@@ -176,7 +176,7 @@ export class TypeImporter {
           `${quote(ownerName)} has a virtual base, whose place is known only at run time`,
         );
       }
-      const name = dwarf.name(entry),
+      const name = dwarf.name(entry) || undefined,
         type = this.import(dwarf.follow(entry, AT.type), `${ownerName}_${name ?? "part"}`);
       const place = type && this.#placeOf(entry, type);
       if (!place || name === undefined && place.bits !== undefined) continue;

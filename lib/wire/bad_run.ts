@@ -106,7 +106,7 @@ export class BadRun {
   }
 
   #noise(): Fault {
-    const found = this.#textPreview() ?? `that start with ${hex(this.#sample.bytes[0])}`;
+    const found = this.#textPreview() ?? `starting with ${hex(this.#sample.bytes[0])}`;
     return this.#fault(
       "noise",
       `expected a packet, found ${counted(this.length, "byte")} ${found}`,

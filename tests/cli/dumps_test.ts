@@ -80,6 +80,21 @@ Deno.test("more terminals, analysers and source code", async () => {
     `name,type,start_time,data\n${
       rows((byte, i) => `UART_TX,data,${i},0x01\nUART_RX,data,${i},0x${byte.toString(16)}`)
     }`,
+    ...[
+      "Jan 02 12:01:02 ",
+      "I (1234) uart: ",
+      "COM3 RX: ",
+      "rx len=16 ",
+      "100345: ",
+      "[12:00:00.000] RX 16: ",
+      "2027-01-02 12:01:02,345 INFO main - got: ",
+    ]
+      .map((prefix) =>
+        `115200\n12:01:02\n${prefix}${spaced.slice(0, 68)}\n${prefix}${spaced.slice(69)}\n`
+      ),
+    ...["[$&]", "{$&}", "<$&> ", "uart-1: $&\n"].map((form) => packet.toHex().replace(/../g, form)),
+    `> 20000000 = ${spaced.slice(0, 47)}\n> 20000010 = ${spaced.slice(48)}\n`,
+    `Time,Data\n0.1,${spaced.slice(0, 47)}\n0.2,${spaced.slice(48)}\n`,
   ];
   for (const text of texts) deepEqual(await rebuilt(text), packet, text);
 });
@@ -123,6 +138,11 @@ Deno.test("a dump that can't be rebuilt says why, and where", async () => {
       /line 4: expected offset 00000030, found 00000040/,
     ],
     [sample("xxd.txt").replace("bddc", "bdxc"), /line 3: expected hex bytes, found "bdxc"/],
+    [sample("xxd.txt").replace("5a08", "5g08"), /line 1: expected hex bytes, found "5g08"/],
+    [
+      "12:00:00.1 >> 5a 01 00\n12:00:00.2 << 5a 08 00\n",
+      /line 2: it has lines after both >> and <</,
+    ],
     [sample("od.txt").replace(/000090.*/s, ""), /ends after a "\*"/],
     [
       sample("od.txt").replace("000090", "ffffffffff0"),

@@ -134,6 +134,11 @@ ptyTest("a silent port times out, and one that takes no bytes does too", async (
   equal((await xrpkt(`check ${pty.path} --duration 100ms --timeout 20s`)).code, 1);
   equal((await xrpkt(`send ${pty.path} --topic t=u8 1 --until t==2 --timeout 200ms`)).code, 124);
   equal((await xrpkt(`send ${pty.path} --topic t=u8 1 --count 1000000 --timeout 500ms`)).code, 124);
+  await refuses(
+    `send ${pty.path} --topic t=u8 1 --count 1000000 --duration 500ms`,
+    3,
+    /stopped taking bytes/,
+  );
 });
 
 ptyTest("a port that appears, vanishes and returns", async () => {
@@ -239,6 +244,21 @@ Deno.test("check fails a board that dies mid-run, and counts its silence", async
   ok(topic.max_gap_us > 1e6 && topic.rate_hz < 200);
 });
 
+Deno.test("check doesn't pass a run that a signal cut short, or whose link stayed down", async () => {
+  using dir = tempDir();
+  const running = start("check --duration 30s --junit out.xml --record raw.bin", { dir });
+  await running.write(PACKET);
+  await eventually(() => dir.list().includes("raw.bin") && dir.read("raw.bin").length > 0);
+  running.kill("SIGTERM");
+  match((await running.done()).stdout, /FAIL  SIGTERM cut the run short/);
+  match(dir.text("out.xml"), /failures="1"/);
+  const board = serve((connection) => connection.write(PACKET));
+  match(
+    (await xrpkt(`check ${board.url} --reconnect --duration 900ms`)).stdout,
+    /FAIL  the link was down/,
+  );
+});
+
 Deno.test("on a live link, a format with no time gets the host's, and a wrong format gets a hint", async () => {
   const packet = topicOf("t", types.bool, { wire: "2025" }).packData(true);
   const stream = async (connection) => {
@@ -260,6 +280,7 @@ Deno.test("send repeats with fresh timestamps, until its count or duration", asy
   const { length } =
     readAll((await succeeds("send - --topic t=u8 1 --rate 20 --duration 500ms")).bytes).packets;
   ok(length >= 1 && length <= 10);
+  equal((await xrpkt("send - --topic t=u8 1 --rate 5 --count 10 --duration 300ms")).code, 1);
   await refuses("send - --topic t 1", 2, /give a type/);
   await refuses("send - --topic t=u8 1 --until t==1", 2, /a link that can be read/);
   await refuses("send /dev/ttyNONE0 --topic t=u8 256", 2, /0 to 255/);
@@ -281,5 +302,6 @@ Deno.test("replay keeps the recorded pace, through a restart, and loops", async 
     { dir },
   );
   equal(jsonLines(stdout).length, 6);
+  match((await xrpkt("replay run.bin - --timeout 100ms", { dir })).stderr, /timed out after 100ms/);
   await refuses("replay run.bin run.bin", 2, /got the file/, { dir });
 });

@@ -15,7 +15,7 @@ const CAPTURE = concat([
   ...Array.from({ length: 20_000 }, (_, i) => temperature(i, 100 * i)),
 ]);
 const MONITOR =
-  "(xrpkt replay run.bin -; sleep 60) 2>/dev/null > fifo & xrpkt monitor fifo --allow noise";
+  "(xrpkt replay run.bin -; sleep 60) 2>/dev/null > fifo & xrpkt monitor --allow noise < fifo";
 const STATE = ["display", "-p", "#{alternate_on}#{cursor_flag}#{wrap_flag}"];
 
 testWith(

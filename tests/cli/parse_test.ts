@@ -179,7 +179,9 @@ Deno.test("--where filters, --until and --count end the run", async () => {
   deepEqual(await values("--where", "temperature > 2", "--where", "temperature < 10"), [5, 9, 3]);
   deepEqual(await values("--where", "other in 3..9", "--count", "2"), [5, 9]);
   deepEqual(await values("--until", "temperature == 5"), [1, 1, 5]);
-  equal(await exitOf("parse --topic temperature=f64 --until temperature>99", stdin), 1);
+  const unmet = await xrpkt("parse --topic temperature=f64 --until temperature>99", { stdin });
+  equal(unmet.code, 1);
+  match(unmet.stderr, /--until was not met: temperature>99 \(last 12\)/);
 });
 
 Deno.test("several files read as one stream", async () => {

@@ -104,14 +104,16 @@ Deno.test("a signal is heard in a long file, and behind a reader that has stoppe
   deepEqual([(await busy.done()).code, (await blocked.done()).code], [130, 130]);
 });
 
-Deno.test("a FIFO is a source, and --timeout covers the wait for its writer", async () => {
+Deno.test("a FIFO is a source, and --timeout covers the wait for its other end", async () => {
   using dir = tempDir({ "one.bin": temperature(1) });
   equal(
     (await shell("mkfifo fifo; cat one.bin > fifo & xrpkt parse fifo --field size", { dir }))
       .stdout,
     "8\n",
   );
-  equal((await xrpkt("parse fifo --timeout 100ms", { dir })).code, 124);
+  for (const args of ["fifo", "one.bin -o fifo", "one.bin --record fifo"]) {
+    equal((await xrpkt(`parse ${args} --timeout 100ms`, { dir })).code, 124);
+  }
 });
 
 Deno.test("no output silently replaces data", async () => {

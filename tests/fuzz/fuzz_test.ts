@@ -29,6 +29,7 @@ async function fuzz(rounds, round) {
 
 Deno.test("fuzz: scanner", () => fuzz(600, fuzzScanner));
 Deno.test("fuzz: text dumps", () => fuzz(600, fuzzDumps));
+Deno.test("fuzz: a padded last word before a text column", () => fuzzDumps(new Random(911326693)));
 Deno.test("fuzz: types", () => fuzz(3000, fuzzTypes));
 Deno.test("fuzz: conditions", () => fuzz(5000, fuzzConditions));
 Deno.test("fuzz: schemas and message sets", () => fuzz(500, fuzzSchemas));

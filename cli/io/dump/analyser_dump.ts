@@ -40,7 +40,7 @@ export function findAnalyserLayout(lines: readonly string[]): AnalyserLayout | u
   return undefined;
 }
 
-/** A logic analyser's export, with one byte in each row. */
+/** A logic analyser's export, with a byte or a few in each row. */
 export class AnalyserDump extends Dump {
   readonly #layout: AnalyserLayout;
   readonly #rows: CsvRows;
@@ -93,18 +93,20 @@ export class AnalyserDump extends Dump {
       }
       this.#channel = name;
     }
-    const byte = /^0x[\da-f]+$|^0b[01]{8}$/i.test(value)
-      ? Number(value)
-      : /^[\da-f]{1,3}$/i.test(value)
-      ? parseInt(value, radix)
-      : NaN;
-    if (!(byte < 256)) {
-      throw new DumpError(
-        `expected a byte such as 0x5A, found ${quote(value)}; export the values in hex`,
-      );
+    for (const word of value.split(/\s+/)) {
+      const byte = /^0x[\da-f]+$|^0b[01]{8}$/i.test(word)
+        ? Number(word)
+        : /^[\da-f]{1,3}$/i.test(word)
+        ? parseInt(word, radix)
+        : NaN;
+      if (!(byte < 256)) {
+        throw new DumpError(
+          `expected a byte such as 0x5A, found ${quote(word)}; export the values in hex`,
+        );
+      }
+      const at = this.out.reserve(1);
+      this.out.bytes[at] = byte;
+      this.out.length++;
     }
-    const at = this.out.reserve(1);
-    this.out.bytes[at] = byte;
-    this.out.length++;
   }
 }

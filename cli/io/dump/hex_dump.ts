@@ -1,15 +1,26 @@
 import { quote } from "../../../lib/payload/naming.ts";
 import { asciiOf, DIGITS, Dump, DumpError, plainLine } from "./dump.ts";
-import { splitLogLine } from "./log_prefix.ts";
+import { type LogLine, splitLogLine } from "./log_prefix.ts";
 import { isRepeatMark } from "./row_syntax.ts";
 
 const SEPARATES = new Uint8Array(256);
 for (const character of " \t,:;-_\r") SEPARATES[character.charCodeAt(0)] = 1;
-const X = 120, BACKSLASH = 92, ZERO = 48, H = 104, LOWER_CASE = 32;
+/** A title such as 115200 or 12:01:02 would also read as bytes. */
+const LONGEST_NUMERIC_TITLE = 8;
+const DASH = 45,
+  COLON = 58,
+  SPACE = 32,
+  X = 120,
+  BACKSLASH = 92,
+  ZERO = 48,
+  H = 104,
+  LOWER_CASE = 32;
 
 /** What source code and terminals put around hex: declarations, comments, brackets, quotes, marks. */
 const WRAPPING =
-  /\/\*.*?\*\/|(\/\/|#|\}).*$|^[^{]*\{|^[^=]*=\s*(?=b?["'[])|\bb(?=["'])|["'[\]()]|[^\0-\x7f]/g;
+  /\/\*.*?\*\/|(\/\/|#|\}| \|).*$|^[^{]*\{|^[^=]*=\s*(?=b?["'[])|\bb(?=["'])|["'[\]()]|[^\0-\x7f]/g;
+/** Bytes that each stand in brackets, as some terminals show them. */
+const BRACKETED = /(?:[[{<](?:0x)?[\da-f]{2}[\]}>] ?){2,}|[[{<](?:0x)?[\da-f]{2}[\]}>]\s*$/gi;
 const HEX_WORD = /^(0x|\\x)?([\da-f]{2})+h?$/i;
 
 /** Hex with no offsets: in any grouping, as source code, or in a terminal's log. */
@@ -22,6 +33,8 @@ export class HexDump extends Dump {
   /** Whether the last line with a prefix was a sent one. Lines with none go on with it. */
   #isSending = false;
   #isMidLine = false;
+  #isLog = false;
+  #arrow: string | undefined;
 
   /** `swapped` says that each group is a little-endian word. */
   constructor(sample: Uint8Array, swapped: boolean) {
@@ -32,11 +45,8 @@ export class HexDump extends Dump {
   protected readLine(from: number, to: number): boolean {
     const { bytes } = this.text, isMidLine = this.#isMidLine;
     this.#isMidLine = false;
-    // A date, a time or an offset is made of hex digits too, so such a start gets the closer look.
-    const mayBeStamped = !isMidLine && (bytes[from + 4] === 45 && bytes[from + 7] === 45 ||
-      bytes[from + 2] === 58 && (bytes[from + 8] !== 58 || bytes[from + 11] !== 58) &&
-        (to - from > 8 || this.dataLines === 0));
-    if (this.#isSending || mayBeStamped || !this.#readHex(bytes, from, to)) {
+    const isPlain = isMidLine || !this.#mayBeStamped(from, to);
+    if (this.#isSending || !isPlain || !this.#readHex(bytes, from, to)) {
       this.#readWrapped(asciiOf(bytes, from, to), isMidLine);
     }
     return true;
@@ -56,6 +66,19 @@ export class HexDump extends Dump {
     this.readLine(0, cut);
     this.#isMidLine = true;
     return cut;
+  }
+
+  /** A date, a time or a count is made of hex digits too, so such a start gets the closer look. */
+  #mayBeStamped(from: number, to: number): boolean {
+    const { bytes } = this.text;
+    let at = from;
+    while (at < from + 13 && bytes[at] >= ZERO && bytes[at] <= ZERO + 9) at++;
+    if (at === from) return false;
+    if (this.dataLines === 0 && to - from <= LONGEST_NUMERIC_TITLE) return true;
+    if (bytes[at] === DASH) return at === from + 4 && bytes[from + 7] === DASH;
+    return bytes[at] === COLON &&
+      (bytes[at + 1] === SPACE ||
+        to - from > 8 && (bytes[at + 6] !== COLON || bytes[at + 9] !== COLON));
   }
 
   /** Takes a line of nothing but hex groups and separators. Otherwise it takes nothing. */
@@ -93,15 +116,16 @@ export class HexDump extends Dump {
   }
 
   #readWrapped(raw: string, isMidLine: boolean): void {
-    const line = plainLine(raw);
+    const line = plainLine(raw).replace(BRACKETED, (bytes) => bytes.replace(/[^\da-fx]/gi, " "));
+    if (this.dataLines === 0 && /^[1-9][\d:]{3,7}$/.test(line)) return this.skip("other line");
     if (isRepeatMark(line) && this.dataLines > 0) {
       throw new DumpError(
         '"*" stands for repeated rows, and no offsets say how many; dump it again with -v',
       );
     }
-    const { hasPrefix, direction, rest } = isMidLine
+    const { hasPrefix, direction, arrow, rest }: LogLine = isMidLine
       ? { hasPrefix: false, direction: undefined, rest: line }
-      : splitLogLine(line);
+      : splitLogLine(line, this.#isLog);
     const hex = rest.replace(WRAPPING, " ").trim(), encoded = new TextEncoder().encode(hex);
     const words = () => hex.split(/[\s,:;-]+/);
     // A title such as "TX log" says nothing of the lines below it.
@@ -112,7 +136,15 @@ export class HexDump extends Dump {
     if (this.#isSending || direction === "sent") {
       return isMidLine ? undefined : this.skip("sent line");
     }
-    if (this.#readHex(encoded, 0, encoded.length)) return;
+    if (
+      arrow && /^(0x)?[\da-f]{2}\b/i.test(hex) &&
+      (this.#arrow ??= arrow).includes("<") !== arrow.includes("<")
+    ) {
+      throw new DumpError(
+        `it has lines after both ${this.#arrow} and ${arrow}; keep only the board's, with grep`,
+      );
+    }
+    if (this.#readHex(encoded, 0, encoded.length)) return void (this.#isLog = hasPrefix);
     const bad = words().filter((word) =>
       !HEX_WORD.test(word) && word.length > 1 || /^[^\da-f]$/i.test(word)
     );

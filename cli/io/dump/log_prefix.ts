@@ -2,6 +2,8 @@
 export interface LogLine {
   readonly hasPrefix: boolean;
   readonly direction: "received" | "sent" | undefined;
+  /** A mark such as `>>`, which tools use for either direction. */
+  readonly arrow?: string;
   readonly rest: string;
 }
 
@@ -14,8 +16,8 @@ const PARTS = [
   String.raw`(?:${CLOCK}${FRACTION}|\d+\.\d+s?)(?!\w)|${CLOCK}(?=:?\s+\S)`,
   String.raw`\[[^\]]{0,48}\](?=.)|\([^)]{0,32}\)`,
   String.raw`(?:${WORDS})\b`,
-  // A label such as COM3:, and an offset.
-  String.raw`(?=[\w/]{0,24}[g-wyz])[\w/]{1,32}:|[\da-f]{4,8}:(?=\s)`,
+  // A label such as COM3:, and an offset, a count or a stamp such as 100345:.
+  String.raw`(?=[\w/]{0,24}[g-wyz])[\w/][\w/.-]{0,31}:|[\da-f]{1,12}:(?=\s[^:]*$)`,
   String.raw`[-<>#:=|,;]|[^\0-\x7f]`,
 ];
 const PREFIX = new RegExp(String.raw`^(?:\s*(?:${PARTS.join("|")}))*\s*`, "i");
@@ -37,14 +39,26 @@ export function directionOf(text: string): LogLine["direction"] {
   return received === SENT.test(text) ? undefined : received ? "received" : "sent";
 }
 
-export function splitLogLine(line: string): LogLine {
+/** Whatever else a logger puts first, if it ends as a label or a time does and only bytes follow. */
+const anyPrefix = (leastBytes: number) =>
+  new RegExp(
+    String
+      .raw`^.*?(?:[:=\])>]|=\d+|${CLOCK}${FRACTION}?)\s+(?=(?:(?:0x)?[\da-f]{2}(?:[\s,]+|$)){${leastBytes},}(?:\|.*)?$)`,
+    "i",
+  );
+const ANY_PREFIX = anyPrefix(4), ANY_LATER_PREFIX = anyPrefix(1);
+const LONGEST_LOG_LINE = 4096;
+
+/** `followsLogLine` says that the last bytes had a prefix, so that fewer are enough to show one. */
+export function splitLogLine(line: string, followsLogLine: boolean): LogLine {
   // A list in brackets is data, not a note.
-  const prefix = /^\s*\[\s*(0x)?[\da-f]{1,2}[\s,]+(0x)?[\da-f]{1,2}[\s,]/i.test(line)
-    ? ""
-    : PREFIX.exec(line.slice(0, 256))![0];
-  return {
-    hasPrefix: prefix.trim() !== "",
-    direction: directionOf(prefix),
-    rest: line.slice(prefix.length),
-  };
+  const isList = /^\s*\[\s*(0x)?[\da-f]{1,2}[\s,]+(0x)?[\da-f]{1,2}[\s,]/i.test(line);
+  let prefix = isList ? "" : PREFIX.exec(line.slice(0, 256))![0];
+  if (line.length < LONGEST_LOG_LINE && /[^\da-fx\s,]/i.test(line.slice(prefix.length))) {
+    prefix +=
+      (followsLogLine ? ANY_LATER_PREFIX : ANY_PREFIX).exec(line.slice(prefix.length))?.[0] ?? "";
+  }
+  const direction = directionOf(prefix),
+    arrow = direction ? undefined : /(<<+|<-+|>>+|-+>|[<>])\s*$/.exec(prefix)?.[1];
+  return { hasPrefix: prefix.trim() !== "", direction, arrow, rest: line.slice(prefix.length) };
 }

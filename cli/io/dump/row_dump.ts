@@ -86,10 +86,12 @@ export class RowDump extends Dump {
   #isOurs(row: Row): boolean {
     const { offsetWidth, hasColon, radix } = this.#layout;
     if (offsetOf(row, radix) === this.#next) return true;
-    if (
-      row.groups.length === 0 &&
-      (Number.isNaN(this.#next) || row.line.trim().length > row.offset.length + 3)
-    ) return false;
+    // With no hex behind it, it is a closing offset, a title, or a row that is damaged at its start.
+    if (row.groups.length === 0 && row.line.trim().length > row.offset.length + 3) {
+      return row.offset.length === offsetWidth && row.hasColon === hasColon &&
+        row.offset.startsWith("0") && offsetWidth >= 6;
+    }
+    if (row.groups.length === 0 && Number.isNaN(this.#next)) return false;
     return row.offset.length >= offsetWidth &&
       (row.hasColon === hasColon || row.groups.length === 0);
   }
@@ -118,7 +120,7 @@ export class RowDump extends Dump {
   #wrongOffset(row: Row): DumpError {
     const expected = this.#next.toString(this.#layout.radix).padStart(row.offset.length, "0");
     return new DumpError(
-      `expected offset ${expected}, found ${row.offset}; a row is missing, cut or out of order`,
+      `expected offset ${expected}, found ${row.offset}; a row is missing or cut, or the values are not in hex`,
     );
   }
 

@@ -29,10 +29,10 @@ export interface RowLayout {
   readonly hexWidth: number;
 }
 
-const OFFSET = /^(\s*(?:0x)?)([\da-f]{1,16})h?((?: <[^>]*>)?:| +\|)?(?=\s|$)/i;
+const OFFSET = /^([\s>]*(?:0x)?)([\da-f]{1,16})h?((?: <[^>]*>)?:| +[|=])?(?=\s|$)/i;
 const GROUP = /(?:\s+|-)(?:0x)?((?:[\da-f]{2})+)(?=[\s|-]|$)/iy;
 
-export const isRepeatMark = (line: string): boolean => line.trim() === "*";
+export const isRepeatMark = (line: string): boolean => /^[\s>]*\*\s*$/.test(line);
 
 export function parseRow(line: string): Row | undefined {
   const [whole, lead, offset, colon] = OFFSET.exec(line) ?? [];
@@ -65,12 +65,17 @@ export function columnsOf({ at, end }: Group, swapped: boolean): number[] {
 export function groupsByText({ line, groups }: Row, swapped: boolean): number {
   let spelled = "";
   return 1 + groups.findIndex((group) => {
+    const rest = line.slice(group.end).trim(),
+      texts = rest === "" ? [] : [rest, rest.slice(1, -1).trim()];
+    let fits = false;
     for (const column of columnsOf(group, swapped)) {
       const byte = parseInt(line.slice(column, column + 2), 16);
+      // The zeros that pad a last word are not in the text.
+      fits = fits && byte === 0 && swapped;
       spelled += byte >= 32 && byte < 127 ? String.fromCharCode(byte) : ".";
+      fits ||= texts.includes(spelled.trim());
     }
-    const rest = line.slice(group.end).trim();
-    return rest !== "" && [rest, rest.slice(1, -1).trim()].includes(spelled.trim());
+    return fits;
   });
 }
 
@@ -89,7 +94,17 @@ export function findRowLayout(lines: readonly string[]): RowLayout | undefined {
       .filter(({ row, stride }) =>
         runningSizes(row).includes(stride) && 2 * stride >= runningSizes(row).at(-1)!
       );
-    return { radix, score: steps.length, ...steps.sort((a, b) => b.stride - a.stride)[0] };
+    // The last row is often short, so a closing offset counts wherever it falls within that row.
+    const closes = pairs.filter(([row, next]) => {
+      const step = offsetOf(next, radix) - offsetOf(row, radix);
+      return next.groups.length === 0 && step > 0 && !runningSizes(row).includes(step) &&
+        step < runningSizes(row).at(-1)!;
+    });
+    return {
+      radix,
+      score: steps.length && steps.length + closes.length,
+      ...steps.sort((a, b) => b.stride - a.stride)[0],
+    };
   }).sort((a, b) => b.score - a.score || b.stride - a.stride);
   const [best] = fits;
   if (best.score > 0 && 2 * best.score >= pairs.length) {

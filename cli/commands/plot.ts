@@ -1,8 +1,10 @@
+import type { TopicDeclaration } from "../../lib/schema/schema.ts";
 import { Catalog } from "../catalog.ts";
 import { usageError } from "../exit.ts";
 import { Output } from "../io/output.ts";
 import { PlotCollector } from "../output/plot_data.ts";
 import { plotPage } from "../output/plot_page.ts";
+import { numericPaths } from "../output/series.ts";
 import { Fields } from "../reading/fields.ts";
 import { readOptions, requireTime } from "../reading/read_options.ts";
 import { Reader } from "../reading/reader.ts";
@@ -12,6 +14,11 @@ import type { Arguments } from "../usage/arguments.ts";
 export async function run(args: Arguments): Promise<number> {
   const catalog = await Catalog.load(args);
   const fields = args.has("field") ? new Fields(args.list("field"), catalog) : undefined;
+  const isPlottable = (topic: TopicDeclaration) =>
+    fields!.pathsIn(topic).some((path) => path && numericPaths(path, 1).length > 0);
+  if (fields && !catalog.defaultType && !catalog.selected.some(isPlottable)) {
+    throw usageError("--field: expected a part that holds numbers");
+  }
   const reader = new Reader(readOptions(args, catalog));
   requireTime(reader.options, "A plot");
 

@@ -1,5 +1,5 @@
 import { isList, isOptional, isRecord, type Type } from "../../lib/payload/model.ts";
-import { printable } from "../../lib/payload/naming.ts";
+import { printable, quote } from "../../lib/payload/naming.ts";
 import { leafPrinter, type Print } from "../../lib/payload/notations.ts";
 import type { Path } from "../../lib/payload/paths.ts";
 import { type Cell, compileCells, printed } from "../../lib/payload/printer.ts";
@@ -67,7 +67,18 @@ export function csvTable(
   );
   const names = new Set<string>();
   for (const [label, type] of anyType ? [...typed, [ANY_TOPIC, anyType] as const] : typed) {
-    for (const path of columnsOf(type)) names.add(nameOf(label, path));
+    const own = new Set<string>();
+    for (const name of columnsOf(type).map((path) => nameOf(label, path))) {
+      if (own.has(name)) {
+        throw usageError(
+          `Two fields would share the column ${
+            quote(name)
+          }; rename the one with a dot, or use --json`,
+        );
+      }
+      own.add(name);
+      names.add(name);
+    }
     if (names.size > MAX_COLUMNS - 6) {
       throw usageError(
         `The table would have more than the limit of ${MAX_COLUMNS} columns; choose some topics with --topic`,

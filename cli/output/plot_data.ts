@@ -1,4 +1,4 @@
-import type { Fault } from "../../lib/wire/fault.ts";
+import { counted, type Fault } from "../../lib/wire/fault.ts";
 import { printable } from "../../lib/payload/naming.ts";
 import type { Path } from "../../lib/payload/paths.ts";
 import { decimal, shortestFloat32 } from "../../lib/payload/shortest_float32.ts";
@@ -119,7 +119,7 @@ export class PlotCollector implements Consumer {
         const { times, series } = envelope.points();
         const notes = [
           channel.type?.name ?? "no type",
-          `${tally.packets} packets`,
+          counted(tally.packets, "packet"),
           envelope.thinned && "thinned by minimum and maximum",
           paths.length > MAX_SERIES &&
           `only its first ${MAX_SERIES} numbers; choose others with --field`,

@@ -79,7 +79,7 @@ function addPlot({ title, note, times, series }) {
         space: 110,
         values: (_, ticks) => ticks.map((tick) => `${Number(tick.toFixed(6))} s`),
       },
-      { size: 70, values: (_, ticks) => ticks.map(shortNumber) },
+      { size: 84, values: (_, ticks) => ticks.map(shortNumber) },
     ],
     series: [
       { label: "time", value: (_, time) => time === null ? "-" : `${time.toFixed(6)} s` },

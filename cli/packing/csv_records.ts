@@ -2,6 +2,7 @@ import { type ArrayType, isOptional, isRecord, type Type } from "../../lib/paylo
 import { quote } from "../../lib/payload/naming.ts";
 import { type Path, resolvePath, setAtPath, startsPath } from "../../lib/payload/paths.ts";
 import { getField } from "../../lib/payload/program.ts";
+import { isInteger } from "../../lib/payload/scalars.ts";
 import { types } from "../../lib/payload/types.ts";
 import { pathText, ValueError } from "../../lib/payload/value_error.ts";
 import { parseHex } from "../../lib/payload/value_syntax.ts";
@@ -66,7 +67,13 @@ export class CsvRecords {
       );
     }
     const value = bytes ? undefined : this.#valueOf(packer, cells);
-    this.#records.pack(packer, { timestamp_us: meta("timestamp_us"), size, value, payload: bytes });
+    const time = meta("timestamp_us");
+    this.#records.pack(packer, {
+      timestamp_us: time && this.#number(time, true),
+      size,
+      value,
+      payload: bytes,
+    });
   }
 
   #valueOf(packer: TopicPacker, cells: readonly string[]): unknown {
@@ -80,7 +87,9 @@ export class CsvRecords {
       setAtPath(
         holder,
         path.steps,
-        path.type.kind === "scalar" ? this.#number(unguarded(cell)) : unguarded(cell),
+        path.type.kind === "scalar"
+          ? this.#number(unguarded(cell), isInteger(path.type))
+          : unguarded(cell),
       );
     }
     for (const steps of texts) fillEmptyText(holder, packer.topic.type!, steps);
@@ -98,14 +107,30 @@ export class CsvRecords {
     return this.#columns.get(packer)!;
   }
 
-  /** Where commas don't set cells apart, they may be decimal ones. */
-  #number(cell: string): string {
+  /** A number as a spreadsheet saves it. Where commas don't set cells apart, they may be decimal ones. */
+  #number(cell: string, isWhole: boolean): string {
+    if (isWhole && /[.,]\d+e\+\d+\s*$/i.test(cell)) {
+      throw new ValueError(
+        `${
+          quote(cell)
+        } was rounded; have the spreadsheet show every digit, or keep the column as text`,
+      );
+    }
+    const grouped = /^\s*[-+]?[1-9]\d{0,2}([.,])\d{3}\s*$/.exec(cell)?.[1];
+    if (
+      grouped &&
+      (isWhole ||
+        (grouped === "." ? this.#sawDecimalComma : this.#commaIsFree && !this.#sawDecimalComma))
+    ) {
+      throw new ValueError(
+        `${
+          quote(cell)
+        } could hold a decimal mark or a thousands one; save numbers without grouping`,
+      );
+    }
     if (!this.#commaIsFree || !/^\s*[-+]?\d+,\d+(e[-+]?\d+)?\s*$/i.test(cell)) return cell;
-    this.#sawDecimalComma ||= !/^\s*[-+]?[1-9]\d{0,2},\d{3}\s*$/.test(cell);
-    if (this.#sawDecimalComma) return cell.replace(",", ".");
-    throw new ValueError(
-      `${quote(cell)} could hold a decimal comma or a thousands one; write a point, or no comma`,
-    );
+    this.#sawDecimalComma = true;
+    return cell.replace(",", ".");
   }
 }
 

@@ -1,6 +1,6 @@
 import type { ByteBuffer } from "../../lib/wire/byte_buffer.ts";
 import { MAX_PAYLOAD, type WireFormat } from "../../lib/wire/formats.ts";
-import type { Type } from "../../lib/payload/model.ts";
+import { isRecord, type Type } from "../../lib/payload/model.ts";
 import { quote } from "../../lib/payload/naming.ts";
 import { types } from "../../lib/payload/types.ts";
 import { cannot, ValueError, wrongSize } from "../../lib/payload/value_error.ts";
@@ -124,7 +124,7 @@ export function packerOfArguments(
       if (!type && !assumesType) {
         throw packer.needsType("a board would misread a value of another type");
       }
-      if (!type && words.length === 0) {
+      if (words.length === 0 && (!type || !isRecord(type) && !args.has("zero-missing"))) {
         throw new ValueError("expected a value, --raw HEX or --stdin");
       }
       const value = type ? valueOfWords(type, words) : words.length > 1 ? words : words[0];

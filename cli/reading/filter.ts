@@ -1,8 +1,13 @@
+import type { Packet } from "../../lib/wire/packet.ts";
+import { quote } from "../../lib/payload/naming.ts";
 import { getterOf } from "../../lib/payload/paths.ts";
 import { plainPrinterOf, printed } from "../../lib/payload/printer.ts";
+import { types } from "../../lib/payload/types.ts";
+import { labelOf } from "../../lib/schema/schema.ts";
 import { type Test, valueTest } from "../../lib/analysis/comparison.ts";
 import { conditionError, parseCondition } from "../../lib/analysis/condition.ts";
 import type { Catalog } from "../catalog.ts";
+import type { Channel } from "./channel.ts";
 import { subjectOf } from "./subjects.ts";
 
 /** The conditions of `--where` or `--until`, by topic. */
@@ -10,14 +15,29 @@ export class Filter {
   readonly #tests = new Map<number, Test>();
   /** The topics whose latest packet does not meet their conditions. */
   readonly #unmet = new Set<number>();
+  readonly #timeTests: Test[] = [];
   readonly #describers: (() => string)[] = [];
 
-  constructor(texts: readonly string[], catalog: Catalog) {
+  constructor(flag: "where" | "until", texts: readonly string[], catalog: Catalog) {
     for (const condition of texts.map(parseCondition)) {
       if (condition.measure) {
         throw conditionError(condition.text, `${condition.measure}( ) works only in --expect`);
       }
-      const { topic: { key }, path } = subjectOf(catalog, condition);
+      const { subject, text } = condition;
+      if (
+        flag === "where" && subject === "timestamp_us" &&
+        !catalog.topics.some(({ name }) => name === subject)
+      ) {
+        this.#timeTests.push(valueTest(condition, types.float64));
+        continue;
+      }
+      const { topic, path } = subjectOf(catalog, condition), { key } = topic;
+      if (flag === "where" && catalog.chosen.size > 0 && !catalog.chosen.has(key)) {
+        throw conditionError(
+          text,
+          `--where tests each packet by itself, and --topic leaves out ${quote(labelOf(topic))}`,
+        );
+      }
       const get = getterOf(path.steps),
         test = valueTest(condition, path.type),
         earlier = this.#tests.get(key);
@@ -36,18 +56,27 @@ export class Filter {
     }
   }
 
-  get keys(): Iterable<number> {
-    return this.#tests.keys();
-  }
-
   /** Each condition, with the last value that it saw. */
   get unmetText(): string {
     return this.#describers.map((describe) => describe()).join(" and ");
   }
 
-  /** Whether a value meets all of the conditions on its topic. Undefined if there are none. */
-  testFor(key: number | undefined): Test | undefined {
-    return this.#tests.get(key!);
+  /** Whether any condition is about this topic. */
+  watches(key: number | undefined): boolean {
+    return this.#tests.has(key!);
+  }
+
+  /** Whether a packet of this topic could pass: with conditions on values, only their topics can. */
+  admits(key: number): boolean {
+    return this.#tests.size === 0 || this.watches(key);
+  }
+
+  /** Whether a channel's packet meets the conditions on time, and those on its topic. */
+  testFor(channel: Channel): (packet: Packet) => boolean {
+    const test = this.#tests.get(channel.topic?.key as number), times = this.#timeTests;
+    return (packet) =>
+      (times.length === 0 || times.every((each) => each(packet.timestamp))) &&
+      (!test || test(channel.value(packet)));
   }
 
   /** Takes a topic's latest value, and says whether every condition now holds. */

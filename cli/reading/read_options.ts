@@ -59,7 +59,7 @@ export function readOptions(
       (text) => aboveZero(parseDuration(text, "s")),
     );
   const filter = (flag: "where" | "until") =>
-    args.has(flag) ? new Filter(args.list(flag), catalog) : undefined;
+    args.has(flag) ? new Filter(flag, args.list(flag), catalog) : undefined;
   const where = filter("where"), until = filter("until");
 
   const sizes = catalog.topics.map(({ type }) => type?.size ?? 0);
@@ -91,9 +91,7 @@ export function readOptions(
     input: args.text("input"),
     maxPayload,
     largestType,
-    selection: catalog.chosen.size > 0
-      ? new Set([...catalog.chosen, ...where?.keys ?? [], ...until?.keys ?? []])
-      : undefined,
+    selection: catalog.chosen.size > 0 ? catalog.chosen : undefined,
     where,
     until,
     count: args.count("count"),

@@ -176,13 +176,13 @@ export class Reader {
   #onNewKey(packet: Packet): void {
     const { catalog, selection, where, format } = this.options, key = packet.key;
     const declared = catalog.find(key),
-      isSelected = (selection?.has(key) ?? true) && (!where || !!where.testFor(key));
+      isSelected = (selection?.has(key) ?? true) && (where?.admits(key) ?? true);
     if (!declared && this.#undeclared >= MAX_UNDECLARED) {
       return (this.#overflow ??= this.#receiver(new Channel(), isSelected))(packet);
     }
     if (!declared) this.#undeclared++;
     const channel = new Channel(declared ?? { name: undefined, key, type: catalog.defaultType });
-    const isChecked = isSelected || this.options.until?.testFor(key);
+    const isChecked = isSelected || this.options.until?.watches(key);
     const topic = Topic.create(
       declared?.name ?? key,
       isChecked && channel.type || types.bytes,
@@ -202,11 +202,11 @@ export class Reader {
     if (handle && !where && !until && !count && !reconnect && !this.faults.hasLongLead) {
       return handle;
     }
-    const accepts = where?.testFor(key), isWatched = until?.testFor(key) !== undefined;
+    const accepts = where?.testFor(channel), isWatched = until?.watches(key) ?? false;
     return (packet) => {
       if (this.#isCutOff) return void this.#ignored++;
       if (packet.payloadLength > this.largestPayload) this.largestPayload = packet.payloadLength;
-      if (handle !== undefined && (accepts === undefined || accepts(channel.value(packet)))) {
+      if (handle !== undefined && (accepts === undefined || accepts(packet))) {
         handle(packet);
         this.#taken++;
       } else this.#rejected++;

@@ -64,7 +64,7 @@ export function parseCondition(text: string): Condition {
     throw refuse("expected LOW..HIGH after in");
   }
   if (right === "") throw refuse(`expected a value after ${operator}`);
-  if (!/^["']/.test(right) && /[=<>]|&&|\|\||\s(and|or)\s/.test(right)) {
+  if (!/^("[^"]*"|'[^']*')$/.test(right) && /[=<>]|&&|\|\||\s(and|or)\s/.test(right)) {
     throw refuse('expected one comparison; for "and", give the flag again');
   }
   const [, measure, inner] = /^(\w+)\s*\((.*)\)$/s.exec(left) ?? [];

@@ -3,7 +3,7 @@ import { LayoutError } from "../payload/c_layout.ts";
 import type { Type } from "../payload/model.ts";
 import { quote, suggestion } from "../payload/naming.ts";
 import { signatureOf } from "../payload/signature.ts";
-import { parseType } from "../payload/type_syntax.ts";
+import { parseTypeAmong } from "../payload/type_syntax.ts";
 import { AT, TAG } from "./dwarf_codes.ts";
 import { Dwarf } from "./dwarf.ts";
 import { Elf, isElf } from "./elf.ts";
@@ -70,41 +70,49 @@ export class Firmware {
     return [...new Map(all.map((payload) => [identity(payload), payload])).values()];
   }
 
-  /** The type of a C++ name such as `app::Host::Target`, or of a built-in one. */
+  /** The type of a C++ name such as `app::Host::Target`, of a built-in one, or of an array of either. */
   typeNamed(name: string): Type {
+    const found = this.#ownType(name), debug = this.#debug;
+    try {
+      return found ??
+        parseTypeAmong(name, { find: (part) => this.#ownType(part), names: () => [] });
+    } catch (error) {
+      if (!(error instanceof LayoutError)) throw error;
+    }
+    if (!debug) throw new XrError("NOT_FOUND", this.whyNoTypes!);
+    const payloads = this.payloadTypes().map(({ name }) => name),
+      template = name.replace(/<.*/s, "<");
+    // A compiler spells a template's arguments its own way: `short int` for `int16_t`.
+    const namesake = debug.scopes.search(splitName(name).at(-1) ?? "")[0] ??
+      payloads.find((each) => name !== template && each.includes(template));
+    const hint = namesake ? `; did you mean ${quote(namesake)}?` : suggestion(name, payloads);
+    throw new XrError(
+      "NOT_FOUND",
+      `its debug information has no type ${quote(name)}${
+        hint || "; check its spelling, and that the firmware uses it"
+      }`,
+    );
+  }
+
+  #ownType(name: string): Type | undefined {
     const debug = this.#debug, path = debug?.scopes.complete(splitName(name)) ?? [];
-    const entries =
-      path.length > 0 && debug?.scopes.find(path).filter(({ tag }) => tag !== TAG.namespace) || [];
+    const entries = path.length > 0
+      ? debug!.scopes.find(path).filter(({ tag }) => tag !== TAG.namespace)
+      : [];
     const payloads = entries.length > 0
       ? entries.filter((entry, i) => i === 0 || !debug!.dwarf.has(entry, AT.declaration)).map((
         entry,
       ) => this.#payloadOf({ entry }))
       : this.payloadTypes().filter((payload) => payload.name === name);
     const found = new Map(payloads.flatMap(({ type }) => type ? [[signatureOf(type), type]] : []));
-    if (found.size === 1) return [...found.values()][0];
     if (found.size > 1) {
       throw new XrError(
         "ARG_ERR",
         `${found.size} different types are named ${quote(name)}; rename one`,
       );
     }
-    if (payloads.length > 0) throw new XrError("ARG_ERR", payloads[0].problem!);
-    try {
-      return parseType(name);
-    } catch (error) {
-      if (!(error instanceof LayoutError)) throw error;
-    }
-    if (!debug) throw new XrError("NOT_FOUND", this.whyNoTypes!);
-    const [namesake] = path.length > 0 ? debug.scopes.search(path.at(-1)!) : [];
-    const hint = namesake
-      ? `; did you mean ${quote(namesake)}?`
-      : suggestion(name, this.payloadTypes().map(({ name }) => name));
-    throw new XrError(
-      "NOT_FOUND",
-      `its debug information has no type ${quote(name)}${
-        hint || "; a type that nothing uses is left out"
-      }`,
-    );
+    if (found.size === 0 && payloads.length > 0) throw new XrError("ARG_ERR", payloads[0].problem!);
+    return [...found.values()][0];
   }
 
   #payloadOf({ entry: reference, spelling = "Unnamed" }: PayloadEntry): PayloadType {

@@ -5,6 +5,8 @@ import { type AnnotatedTopic, writeSchema } from "../schema/schema_writer.ts";
 import { XrError } from "../wire/error.ts";
 import type { Firmware, PayloadType } from "./firmware.ts";
 
+const BY_SIZE = "Each type was chosen as the firmware's only payload type of that size.";
+
 /** The smallest and the largest payload that a key had in a capture. */
 export interface Sizes {
   smallest: number;
@@ -65,7 +67,7 @@ export function inferSchema(
   const notes = firmware.whyNoTypes ? [firmware.whyNoTypes] : [];
   if (!firmware.whyNoTypes && needsPayloads && payloads.length === 0) {
     notes.push(
-      "no use of LibXR::Topic was found; types need -g or -g2, or name one with --topic NAME=TYPE",
+      "no use of LibXR::Topic was found: -g1 or inlining can hide them; name types with --topic NAME=TYPE",
     );
   }
   if (keys.size === 0 && payloads.length > 0) {
@@ -73,8 +75,18 @@ export function inferSchema(
       "these are the payload types of the firmware; --capture FILE or --topic NAME=TYPE gives the topics",
     );
   }
+  if (keys.size === 0) {
+    notes.push(
+      ...payloads.flatMap(({ name, problem }) => problem ? `${name} is left out: ${problem}` : []),
+    );
+  }
+  const bySize = topics.some(({ key, type }) => type && !given.get(key)?.type);
   const extraTypes = keys.size === 0 ? payloads.flatMap(({ type }) => type ?? []) : [];
-  return { text: writeSchema(topics, extraTypes, notes), topics, notes };
+  return {
+    text: writeSchema(topics, extraTypes, bySize ? [...notes, BY_SIZE] : notes),
+    topics,
+    notes,
+  };
 }
 
 function typeFor(

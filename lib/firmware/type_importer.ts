@@ -12,6 +12,7 @@ import { mathTypeNamed } from "./library_types.ts";
 import { isClassTag, type Scopes } from "./scopes.ts";
 
 type Member = FieldOptions & { name: string; offset: number };
+type Place = Pick<Member, "offset" | "bitOffset" | "bits">;
 
 const QUALIFIERS: readonly number[] = [
   TAG.typedef,
@@ -100,7 +101,11 @@ export class TypeImporter {
     const math = mathTypeNamed(name);
     // A target that aligns less lays a Transform out differently, and then it is read as any struct.
     const isCertain = math && !name.includes("Transform") && !dwarf.has(entry, AT.byteSize);
-    const defined = isCertain ? entry : this.#scopes.definitionOf(entry);
+    // An opaque enum has no values anywhere, but it has a size.
+    const isOpaque = entry.tag === TAG.enumeration && dwarf.has(entry, AT.byteSize);
+    const defined = isCertain
+      ? entry
+      : this.#scopes.definitionOf(entry) ?? (isOpaque ? entry : undefined);
     if (!defined) {
       throw new XrError(
         "NOT_FOUND",
@@ -166,6 +171,7 @@ export class TypeImporter {
 
   #members(owner: Entry, ownerName: string): Member[] {
     const dwarf = this.#dwarf, members: Member[] = [];
+    let previous: Place | undefined;
     for (
       const entry of dwarf.children(owner, (tag) => tag === TAG.member || tag === TAG.inheritance)
     ) {
@@ -178,7 +184,9 @@ export class TypeImporter {
       }
       const name = dwarf.name(entry) || undefined,
         type = this.import(dwarf.follow(entry, AT.type), `${ownerName}_${name ?? "part"}`);
-      const place = type && this.#placeOf(entry, type);
+      const place = type &&
+        this.#placeOf(entry, type, owner.tag === TAG.union ? undefined : previous);
+      previous = place;
       if (!place || name === undefined && place.bits !== undefined) continue;
       if (name !== undefined || type.kind !== "struct") {
         members.push({ ...place, type, name: name ?? "data" });
@@ -199,12 +207,19 @@ export class TypeImporter {
     return members;
   }
 
-  #placeOf(entry: Entry, type: FixedType): Pick<Member, "offset" | "bitOffset" | "bits"> {
+  #placeOf(entry: Entry, type: FixedType, previous: Place | undefined): Place {
     const number = (attribute: number) => this.#dwarf.number(entry, attribute);
     const offset = number(AT.dataMemberLocation) ?? 0,
       bits = number(AT.bitSize),
       fromTop = number(AT.bitOffset);
-    if (bits === undefined) return { offset };
+    if (bits === undefined) {
+      // Clang 14 describes a bit-field as wide as its type as a plain member, even in mid-byte.
+      const free = previous?.bits ? 8 * previous.offset + previous.bitOffset! + previous.bits : 0;
+      const isInside = 8 * offset < free && (type.kind === "scalar" || type.kind === "enum");
+      return isInside
+        ? { offset: Math.floor(free / 8), bitOffset: free % 8, bits: 8 * type.size }
+        : { offset };
+    }
     // The older form counts from the highest bit of a storage unit.
     const first = number(AT.dataBitOffset) ??
       8 * offset +

@@ -1,5 +1,11 @@
 import { counted } from "../wire/fault.ts";
-import { type EnumType, isList, type ListType, type RecordType, type ScalarType } from "./model.ts";
+import {
+  type EnumType,
+  type ListType,
+  type RecordType,
+  type ScalarType,
+  type Type,
+} from "./model.ts";
 import { choices, quote } from "./naming.ts";
 import { integerRange } from "./scalars.ts";
 import { ValueError } from "./value_error.ts";
@@ -83,10 +89,15 @@ export class Acceptor {
     if (this.#fromText && typeof value === "string") value = splitList(value.trim());
     if (!isListValue(value)) throw refusal(`a list (${type.name})`, value);
     const { length, element } = type;
-    const flat = this.#fromText && length !== undefined && value.length > length && isList(element);
-    if (flat && value.length % length === 0 && typeof value[0] !== "object") {
-      const items = Array.from(value), row = items.length / length;
-      return Array.from({ length }, (_, i) => items.slice(i * row, (i + 1) * row));
+    if (this.#fromText && element.kind === "array" && typeof (value[0] ?? {}) !== "object") {
+      // A flat list fills the rows in turn, as in C.
+      const row = flatLength(element), total = length! * row, items = Array.from(value);
+      if (items.length === total || this.zeroMissing && items.length < total) {
+        return Array.from({ length: length! }, (_, i) => items.slice(i * row, (i + 1) * row));
+      }
+      if (items.length !== length) {
+        throw new ValueError(`expected ${total} values, got ${items.length}`, "SIZE_ERR");
+      }
     }
     if (length === undefined || value.length === length) return value;
     if (this.zeroMissing && value.length < length) return Object.assign(Array(length), value);
@@ -163,6 +174,10 @@ function looselyNamed({ values }: EnumType, text: string): number | bigint | und
 export function unknownField(type: RecordType, name: string): ValueError {
   const hint = choices(name, type.fields.map((field) => field.name));
   return new ValueError(`${type.name} has no field ${quote(name)}${hint}`);
+}
+
+function flatLength(type: Type): number {
+  return type.kind === "array" ? type.length * flatLength(type.element) : 1;
 }
 
 function splitList(text: string): unknown {

@@ -71,7 +71,8 @@ export function checkedLength(length: number): number {
 
 export function checkedFixed(type: Type, field?: number): FixedType {
   if (type?.size !== undefined) return type;
-  throw new LayoutError(`${type?.name} has no fixed size, so it can't be part of a C type`, field);
+  if (!type?.kind) throw new LayoutError("expected a type such as types.uint8", field);
+  throw new LayoutError(`${type.name} has no fixed size, so it can't be part of a C type`, field);
 }
 
 /** Places fields as GCC does on a little-endian target. */

@@ -141,7 +141,9 @@ export const types: Types = {
   struct: (fields, options = {}) =>
     layOutStruct(
       Object.entries(fields).map(([name, field]) =>
-        "kind" in field ? { name, type: field } : { ...field, name }
+        Object.hasOwn(field, "type")
+          ? { ...field as FieldOptions, name }
+          : { name, type: field as FixedType }
       ),
       options,
     ),

@@ -160,10 +160,16 @@ export class YamlNode {
     optional: readonly O[],
   ): (Record<"name" | "type", YamlNode> & Partial<Record<O, YamlNode>>)[] {
     const names = new Set<string>();
+    if (this.isMapping) {
+      throw this.#wrongKind("a list of fields, each as: - { name: x, type: uint8 }");
+    }
     return this.items().map((item) => {
       const field = item.record(["name", "type"], [...optional, "description"]),
         name = field.name.text();
       if (names.has(name)) throw field.name.error(`duplicate field ${quote(name)}`);
+      if (field.type.isMapping) {
+        throw field.type.#wrongKind("the name of a type that is defined by itself");
+      }
       names.add(name);
       return field;
     });

@@ -101,7 +101,11 @@ export function isTimestamp(timestamp: number, max: number): boolean {
 
 export function badTimestamp({ maxTimestamp }: WireFormat, found: unknown): ValueError {
   const range = `0 to ${maxTimestamp} (${maxTimestamp.toString(2).length} bits)`;
-  return new ValueError(`expected a timestamp in whole microseconds from ${range}, got ${found}`);
+  return new ValueError(
+    `expected a timestamp in whole microseconds from ${range}, got ${
+      typeof found === "bigint" ? "a bigint" : found
+    }`,
+  );
 }
 
 function checkRoom(target: Uint8Array, offset: number, size: number): void {

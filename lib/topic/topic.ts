@@ -73,6 +73,7 @@ export class Topic<T = unknown> {
     const label = typeof name === "number" ? `0x${keyText(key)}` : name;
     const refuse = (problem: string) => cannot("create", label, new XrError("ARG_ERR", problem));
     if (label === "" || type?.kind === undefined) throw refuse("expected a name and a type");
+    if (!(domain instanceof Domain)) throw refuse("expected a Domain");
     const found = domain.topics.get(key) ?? new Topic(label, key, type, format);
     if (found.name !== label && typeof name === "string") {
       throw refuse(`${quote(found.name)} has the same key, 0x${keyText(key)}`);

@@ -93,6 +93,7 @@ Deno.test("more terminals, analysers and source code", async () => {
         `115200\n12:01:02\n${prefix}${spaced.slice(0, 68)}\n${prefix}${spaced.slice(69)}\n`
       ),
     ...["[$&]", "{$&}", "<$&> ", "uart-1: $&\n"].map((form) => packet.toHex().replace(/../g, form)),
+    `2027-01-02 12:01:02,000 - DEBUG - RX: ${packet.toHex()}\n`,
     `> 20000000 = ${spaced.slice(0, 47)}\n> 20000010 = ${spaced.slice(48)}\n`,
     `Time,Data\n0.1,${spaced.slice(0, 47)}\n0.2,${spaced.slice(48)}\n`,
   ];

@@ -146,3 +146,22 @@ testWith(
     await refuses("import bad.elf", 2, /big-endian/, { dir });
   },
 );
+
+for (const compiler of ["g++", "clang++"]) {
+  testWith(
+    [compiler, "readelf"],
+    `a full-width bit-field and an opaque enum from ${compiler}`,
+    async () => {
+      using dir = tempDir();
+      const { corners } = await samplesOf(
+        await buildFirmware(dir, [compiler, "-g"], ["corners.cpp"]),
+      );
+      await succeeds("import fw.elf --topic pair=Corners[1] -o xrpkt.yaml", { dir });
+      const { stdout } = await succeeds("parse --field value", {
+        dir,
+        stdin: captureOf({ pair: corners }),
+      });
+      equal(stdout, '[{"a":1,"whole":171,"c":2,"id":513}]\n');
+    },
+  );
+}

@@ -130,7 +130,12 @@ Deno.test("a bad line stops the run with its number, after the packets before it
     [`${header}nav,1,5,true\n`, /line 3: expected 3 cells, got 4; is there a decimal comma/],
     [`${header}\nnav,,true\n`, /line 4: .*field "vx": missing/],
     [`${header}nav,"1,true\n`, /line 3: expected CSV/],
-    ["topic;nav.vx;nav.fast\nnav;1;1\nnav;1,234;1\n", /line 3: "1,234" could hold a decimal comma/],
+    ["topic;nav.vx;nav.fast\nnav;1;1\nnav;1,234;1\n", /line 3: "1,234" could hold a decimal mark/],
+    [
+      "topic;nav.vx;nav.fast\nnav;1,5;1\nnav;1.234;1\n",
+      /line 3: "1.234" could hold a decimal mark/,
+    ],
+    ["topic,timestamp_us,payload\nnav,1,01\nnav,1.10062E+14,01\n", /line 3: .*was rounded/],
     ["topic,size,payload\nnav,1,01\nnav,4,1234\n", /line 3: .*spreadsheet/],
   ];
   for (const [stdin, pattern] of mistakes) {

@@ -60,6 +60,7 @@ Deno.test("values as people type them", async () => {
     "t=i8[3] 1 -2 3": "01fe03",
     "t=i8[3] [1,-2,3]": "01fe03",
     "t=i8[2][2] 1 2 3 4": "01020304",
+    "t=i8[2][3] 1 2 3 4 --zero-missing": "010203040000",
     "t=i8[3] 1 --zero-missing": "010000",
     "t=char[4] 温": "e6b8a900",
     "t=char[2][2] a b": "61006200",

@@ -163,7 +163,7 @@ Deno.test("--where filters, --until and --count end the run", async () => {
   const stdin = concat(
     [1, 5, 9, 3, 12].flatMap((
       value,
-    ) => [temperature(value), packetOf("other", types.uint8, value)]),
+    ) => [temperature(value, value), packetOf("other", types.uint8, value)]),
   );
   const values = async (...flags) =>
     (await succeeds([
@@ -179,6 +179,16 @@ Deno.test("--where filters, --until and --count end the run", async () => {
   deepEqual(await values("--where", "temperature > 2", "--where", "temperature < 10"), [5, 9, 3]);
   deepEqual(await values("--where", "other in 3..9", "--count", "2"), [5, 9]);
   deepEqual(await values("--until", "temperature == 5"), [1, 1, 5]);
+  deepEqual(await values("--where", "timestamp_us in 3..5"), [5, 3]);
+  using dir = tempDir({ "xrpkt.yaml": "topics: { temperature: f64, other: u8 }" });
+  equal(
+    (await succeeds("parse --topic temperature --until other==5 --field value", { dir, stdin }))
+      .stdout,
+    "1\n5\n",
+  );
+  await refuses("parse --topic temperature --where other==5", 2, /--topic leaves out "other"/, {
+    dir,
+  });
   const unmet = await xrpkt("parse --topic temperature=f64 --until temperature>99", { stdin });
   equal(unmet.code, 1);
   match(unmet.stderr, /--until was not met: temperature>99 \(last 12\)/);

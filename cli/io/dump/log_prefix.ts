@@ -43,7 +43,7 @@ export function directionOf(text: string): LogLine["direction"] {
 const anyPrefix = (leastBytes: number) =>
   new RegExp(
     String
-      .raw`^.*?(?:[:=\])>]|=\d+|${CLOCK}${FRACTION}?)\s+(?=(?:(?:0x)?[\da-f]{2}(?:[\s,]+|$)){${leastBytes},}(?:\|.*)?$)`,
+      .raw`^.*?(?:[:=\])>]|=\d+|${CLOCK}${FRACTION}?)\s+(?=(?:(?:0x)?[\da-f]{2}[\s,]*){${leastBytes},}(?:\|.*)?$)`,
     "i",
   );
 const ANY_PREFIX = anyPrefix(4), ANY_LATER_PREFIX = anyPrefix(1);

@@ -41,6 +41,7 @@ Deno.test("a wrong condition says what is wrong", () => {
     "x in 5": /LOW..HIGH/,
     "x in 5..1": /range is empty/,
     "x > 1 && x < 2": /give the flag again/,
+    'x == "a" || x == "b"': /give the flag again/,
     "raet(x) > 1": /did you mean "rate"/,
     "x > Deno.exit(9)": /expected a number/,
   };

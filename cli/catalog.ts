@@ -11,7 +11,7 @@ import {
 } from "../lib/schema/schema.ts";
 import { usageError } from "./exit.ts";
 import { infoOf } from "./io/files.ts";
-import { loadSchemaLoader } from "./on_demand.ts";
+import { loadMessages, loadSchemaLoader } from "./on_demand.ts";
 import type { Arguments } from "./usage/arguments.ts";
 
 const DEFAULT_SCHEMA = "xrpkt.yaml";
@@ -50,10 +50,13 @@ export class Catalog {
   static async load(args: Arguments): Promise<Catalog> {
     const file = args.text("schema") ??
       (Deno.env.get("XRPKT_SCHEMA") || infoOf(DEFAULT_SCHEMA) && DEFAULT_SCHEMA);
-    // The YAML parser takes longer to load than a whole run without it.
-    const schema = file === undefined
-      ? emptySchema()
-      : await (await loadSchemaLoader()).loadSchema(file);
+    // The YAML parser takes longer to load than a whole run without it, and few runs name a message.
+    const mayNameMessage = [...args.list("topic"), ...args.list("type"), ...args.operands].some((
+      text,
+    ) => /\.v\d+\/|^msg\.|=.*\//.test(text));
+    const schema = file !== undefined
+      ? await (await loadSchemaLoader()).loadSchema(file)
+      : emptySchema(mayNameMessage ? new (await loadMessages()).MessageLibrary() : undefined);
     return new Catalog(schema, file, args);
   }
 

@@ -47,3 +47,7 @@ export function loadSerial(): Promise<typeof import("./io/serial.ts")> {
 export function loadMcap(): Promise<typeof import("./output/mcap_file.ts")> {
   return import("./output/mcap_file.ts" as string);
 }
+
+export function loadMessages(): Promise<typeof import("../lib/schema/message_library.ts")> {
+  return import("../lib/schema/message_library.ts" as string);
+}

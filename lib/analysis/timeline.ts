@@ -20,12 +20,16 @@ export class TopicClock {
   readonly #timeline: Timeline;
   #shift = 0;
   #run = -1;
-  /** The last timestamp, and its place. */
+  /** The last timestamp. */
   timestamp = NaN;
-  place = NaN;
 
   constructor(timeline: Timeline) {
     this.#timeline = timeline;
+  }
+
+  /** Where the last timestamp lies. */
+  get place(): number {
+    return this.timestamp + this.#shift;
   }
 
   advance(timestamp: number): number {
@@ -34,7 +38,7 @@ export class TopicClock {
     const place = timestamp + this.#shift;
     if (place > timeline.now) timeline.now = place;
     this.timestamp = timestamp;
-    return this.place = place;
+    return place;
   }
 
   #realign(timestamp: number): void {

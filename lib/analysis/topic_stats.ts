@@ -26,6 +26,8 @@ export class TopicStats {
   #lastArrival = NaN;
   #longestGap = NaN;
   #restartSilence = 0;
+  /** The size of the last packet that closed a gap. */
+  #steadySize = -1;
   // Gaps are summed as their distance from the first, which keeps the variance exact enough.
   #firstGap = NaN;
   #deviations = 0;
@@ -39,18 +41,13 @@ export class TopicStats {
 
   /** `timestamp` is NaN where there is no time. */
   add(timestamp: number, size: number): void {
-    const clock = this.#clock, gap = timestamp - clock.timestamp, deviation = gap - this.#firstGap;
-    // In a steady stream one test covers the first packets, restarts and a new longest gap.
-    if (gap >= 0 && gap <= this.#longestGap && deviation === deviation) {
-      this.#deviations += deviation;
-      this.#squares += deviation * deviation;
+    const clock = this.#clock, gap = timestamp - clock.timestamp;
+    // In a steady stream one test covers the first packets, restarts, a new longest gap and a new size.
+    if (gap >= 0 && gap <= this.#longestGap && size === this.#steadySize) {
+      this.#addGap(gap);
       clock.advance(timestamp);
-    } else this.#addIrregular(timestamp, gap);
+    } else this.#addIrregular(timestamp, gap, size);
     if (this.#host !== undefined) this.#lastArrival = this.#host.now;
-    if (size !== this.largest || size !== this.smallest) {
-      this.smallest = Math.min(this.smallest, size);
-      this.largest = Math.max(this.largest, size);
-    }
     this.count++;
   }
 
@@ -80,7 +77,13 @@ export class TopicStats {
     return this.#host ? this.#lastArrival : this.#clock.place;
   }
 
-  #addIrregular(timestamp: number, gap: number): void {
+  #addGap(gap: number): void {
+    const deviation = gap - this.#firstGap;
+    this.#deviations += deviation;
+    this.#squares += deviation * deviation;
+  }
+
+  #addIrregular(timestamp: number, gap: number, size: number): void {
     const before = this.#lastSeen,
       place = this.#clock.advance(timestamp),
       seen = this.#host?.now ?? place;
@@ -90,9 +93,11 @@ export class TopicStats {
       this.#restartSilence += gap = seen - before;
     } else {
       if (!(this.#firstGap >= 0)) this.#firstGap = gap;
-      this.#deviations += gap - this.#firstGap;
-      this.#squares += (gap - this.#firstGap) ** 2;
+      this.#addGap(gap);
+      this.#steadySize = size;
     }
     if (!(this.#longestGap >= gap)) this.#longestGap = gap;
+    this.smallest = Math.min(this.smallest, size);
+    this.largest = Math.max(this.largest, size);
   }
 }

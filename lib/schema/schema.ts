@@ -2,7 +2,7 @@ import { keyText, topicKey } from "../wire/crc.ts";
 import type { Type } from "../payload/model.ts";
 import { quote } from "../payload/naming.ts";
 import { type NamedTypes, parseTypeAmong } from "../payload/type_syntax.ts";
-import { MessageLibrary } from "./message_library.ts";
+import type { MessageLibrary } from "./message_library.ts";
 
 /** What is known of a topic. */
 export interface TopicDeclaration {
@@ -39,15 +39,15 @@ export function sameKeyProblem(a: TopicDeclaration, b: TopicDeclaration): string
 }
 
 /** A type parser that knows built-in types, `own` ones and the library's messages. */
-export function typeParser(messages: MessageLibrary, own?: NamedTypes): (text: string) => Type {
+export function typeParser(messages?: MessageLibrary, own?: NamedTypes): (text: string) => Type {
   return (text) =>
     parseTypeAmong(text, {
-      find: (name) => own?.find(name) ?? (name.includes("/") ? messages.resolve(name) : undefined),
+      find: (name) => own?.find(name) ?? (name.includes("/") ? messages?.resolve(name) : undefined),
       names: () => own?.names() ?? [],
     });
 }
 
-/** The built-in types and the shipped message sets, and no topic. */
-export function emptySchema(): Schema {
-  return { topics: [], types: new Map(), parseType: typeParser(new MessageLibrary()) };
+/** No topic, and no types but the built-in ones and the library's messages. */
+export function emptySchema(messages?: MessageLibrary): Schema {
+  return { topics: [], types: new Map(), parseType: typeParser(messages) };
 }

@@ -5,6 +5,9 @@ const CRC8_PERIOD = 127;
 /** Folding wins over the tables from about this many bytes. */
 const FOLD_FROM = 128;
 
+const ROW = 4 * CRC8_PERIOD, STACK = 8 * ROW;
+const row = new Int32Array(CRC8_PERIOD), rowView = new DataView(row.buffer);
+
 /** The register before the first byte of a header. */
 export const CRC8_START = 0xff;
 
@@ -63,6 +66,7 @@ export function crc8(view: DataView, at: number, end: number, register: number):
 // The polynomial to the 32nd power is x^256 + x^160 + x^128 + 1. So a word can be taken out by
 // XORing it onto the words 3, 4 and 8 places on, and only the last eight need the tables.
 function foldedCrc8(view: DataView, at: number, end: number, register: number): number {
+  if (end - at >= 2 * STACK) return stackedCrc8(view, at, end, register);
   let a = register, b = 0, c = 0, d = 0, e = 0, f = 0, g = 0, h = 0;
   for (; at <= end - 64; at = at + 32 | 0) {
     a ^= view.getInt32(at, true) ^ e ^ f;
@@ -89,6 +93,20 @@ function foldedCrc8(view: DataView, at: number, end: number, register: number): 
     register,
   );
   return crc8(view, at + 32, end, register);
+}
+
+// Bytes that lie a whole number of periods apart count alike, so long data is first XORed into one row.
+function stackedCrc8(view: DataView, at: number, end: number, register: number): number {
+  row.fill(0)[0] = register;
+  for (; at <= end - STACK; at += STACK) {
+    for (let i = 0, from = at; i < CRC8_PERIOD; i++, from = from + 4 | 0) {
+      row[i] ^= view.getInt32(from, true) ^ view.getInt32(from + ROW | 0, true) ^
+        view.getInt32(from + 2 * ROW | 0, true) ^ view.getInt32(from + 3 * ROW | 0, true) ^
+        view.getInt32(from + 4 * ROW | 0, true) ^ view.getInt32(from + 5 * ROW | 0, true) ^
+        view.getInt32(from + 6 * ROW | 0, true) ^ view.getInt32(from + 7 * ROW | 0, true);
+    }
+  }
+  return crc8(view, at, end, crc8(rowView, 0, ROW, 0));
 }
 
 /** The register after `count` zero bytes. */

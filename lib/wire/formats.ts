@@ -25,6 +25,8 @@ export interface WireFormat {
   length(view: DataView, at: number): number;
   /** The same if the prefix and the header's CRC are right, else {@link NO_HEADER}. */
   checkedLength(view: DataView, at: number): number;
+  /** The same if its version is right too. */
+  soundLength(view: DataView, at: number): number;
   /** The key as a signed 32-bit integer, which V8 need not box. */
   signedKey(view: DataView, at: number): number;
   /** Microseconds, or NaN if the header has no time. */
@@ -43,6 +45,21 @@ export interface WireFormat {
 
 const TWO_32 = 2 ** 32;
 
+/** A version 1 header's length. `versionMask` is 0 if any version will do. */
+function lengthIfValid(view: DataView, at: number, versionMask: number): number {
+  const first = view.getInt32(at, true), last = view.getInt32(at + 12 | 0, true);
+  const register = crc8OfWords(
+    first,
+    view.getInt32(at + 4 | 0, true),
+    view.getInt32(at + 8 | 0, true),
+    last,
+    CRC8_START,
+  );
+  return (register | first & 255 ^ 0x5a | (last >> 16 ^ 1) & versionMask) === 0
+    ? first >>> 8
+    : NO_HEADER;
+}
+
 const VERSION_1: WireFormat = {
   name: "1",
   prefix: 0x5a,
@@ -51,17 +68,8 @@ const VERSION_1: WireFormat = {
   timeBits: 48,
   maxTimestamp: 2 ** 48 - 1,
   length: (view, at) => view.getInt32(at, true) >>> 8,
-  checkedLength(view, at) {
-    const first = view.getInt32(at, true);
-    const register = crc8OfWords(
-      first,
-      view.getInt32(at + 4 | 0, true),
-      view.getInt32(at + 8 | 0, true),
-      view.getInt32(at + 12 | 0, true),
-      CRC8_START,
-    );
-    return register === 0 && (first & 255) === 0x5a ? first >>> 8 : NO_HEADER;
-  },
+  checkedLength: (view, at) => lengthIfValid(view, at, 0),
+  soundLength: (view, at) => lengthIfValid(view, at, 0xff),
   signedKey: (view, at) => view.getInt32(at + 4 | 0, true),
   timestamp: (view, at) =>
     view.getUint32(at + 8 | 0, true) + view.getUint16(at + 12 | 0, true) * TWO_32,
@@ -95,6 +103,10 @@ function olderFormat(name: WireName, layout: OlderLayout): WireFormat {
     bigEndianLength
       ? view.getInt32(at + lengthAt) >>> 8
       : view.getInt32(at + lengthAt, true) & MAX_PAYLOAD;
+  const checkedLength = (view: DataView, at: number) =>
+    view.getUint8(at) === prefix && crc8(view, at, at + headerSize, CRC8_START) === 0
+      ? length(view, at)
+      : NO_HEADER;
   return {
     name,
     prefix,
@@ -103,10 +115,8 @@ function olderFormat(name: WireName, layout: OlderLayout): WireFormat {
     timeBits: timed ? 53 : 0,
     maxTimestamp: Number.MAX_SAFE_INTEGER,
     length,
-    checkedLength: (view, at) =>
-      view.getUint8(at) === prefix && crc8(view, at, at + headerSize, CRC8_START) === 0
-        ? length(view, at)
-        : NO_HEADER,
+    checkedLength,
+    soundLength: checkedLength,
     signedKey: (view, at) => view.getInt32(at + keyAt, true),
     timestamp: (view, at) =>
       timed ? view.getUint32(at + 8) * TWO_32 + view.getUint32(at + 12) : NaN,

@@ -1,11 +1,11 @@
 import { crc8 } from "./crc.ts";
-import { hasOwnVersion, NO_HEADER, WIRE_FORMATS, type WireFormat } from "./formats.ts";
+import { NO_HEADER, WIRE_FORMATS, type WireFormat } from "./formats.ts";
 import { findPrefix } from "./prefix_search.ts";
 
 /** Where a header's frame would end, or past any buffer if there is no header at `at`. */
 function frameEnd(format: WireFormat, view: DataView, at: number, end: number): number {
-  if (at + format.headerSize > end || !hasOwnVersion(format, view, at)) return NO_HEADER;
-  return at + format.headerSize + format.checkedLength(view, at) + 1;
+  if (at + format.headerSize > end) return NO_HEADER;
+  return at + format.headerSize + format.soundLength(view, at) + 1;
 }
 
 /** Whether the bytes are one packet of `format`, or hold one that another header follows. */

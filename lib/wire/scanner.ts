@@ -79,7 +79,7 @@ export class Scanner {
         unreported = at = this.#deliverRun(count);
         if (count === RUN_LENGTH) continue;
       }
-      if ((at = this.#findHeader(view, at, end)) + headerSize > end) break;
+      if (count < 0 && (at = this.#findHeader(view, at, end)) + headerSize > end) break;
       const length = format.length(view, at), next = at + headerSize + length + 1;
       if (next > end && patience !== "final") {
         this.wanted = next - at;
@@ -137,16 +137,17 @@ export class Scanner {
   /**
    * The fast path: notes where the packets start that each have a sound header right behind them,
    * and so need no overlap check. With no callback in it, this loop compiles much tighter.
+   * Returns their count, after which a sound header stands; or -1 if none stands at `at`.
    */
   #proveRun(view: DataView, base: number, at: number, end: number): number {
-    if (base + at < this.#checkedUntil) return 0;
+    if (base + at < this.#checkedUntil) return -1;
     const format = this.#format, headerSize = format.headerSize, starts = this.#starts;
     const maxPayload = this.#maxPayload;
     let count = -1;
     for (let payload = 0; at + headerSize <= end;) {
-      const length = format.checkedLength(view, at);
-      if (length > maxPayload || !hasOwnVersion(format, view, at)) break;
-      if (count >= 0 && crc8(view, payload, at - 1, 0) !== view.getUint8(at - 1)) break;
+      const length = format.soundLength(view, at);
+      if (length > maxPayload) break;
+      if (count >= 0 && crc8(view, payload, at - 1 | 0, 0) !== view.getUint8(at - 1 | 0)) break;
       starts[++count] = at;
       if (count === RUN_LENGTH) break;
       payload = at + headerSize | 0;
@@ -189,8 +190,8 @@ export class Scanner {
   #soundLength(view: DataView, at: number, end: number): number {
     const format = this.#format;
     if (at + format.headerSize > end) return NO_HEADER;
-    const length = format.checkedLength(view, at);
-    return length <= this.#maxPayload && hasOwnVersion(format, view, at) ? length : NO_HEADER;
+    const length = format.soundLength(view, at);
+    return length <= this.#maxPayload ? length : NO_HEADER;
   }
 
   /** The trailer XOR what it should be. A good header leaves the register at 0. */

@@ -1,6 +1,10 @@
-import { Domain, parseSchema, Topic } from "../../mod.ts";
+import { Domain, parseSchema, Topic, types } from "../../mod.ts";
+import { MessageLibrary } from "../../lib/schema/message_library.ts";
+import { emptySchema } from "../../lib/schema/schema.ts";
+import { concat } from "../support/damage.ts";
+import { Random } from "../support/random.ts";
 import { fixture, utf8 } from "../support/fixtures.ts";
-import { capture, flagsOf, floatTopics, input, MB, MIXED, namesOf } from "./inputs.ts";
+import { capture, flagsOf, floatTopics, input, MB, MIXED, namesOf, SEED } from "./inputs.ts";
 import { DENO, fedWith, mustEqual, race, ratioRow, run, scratch, XRPKT } from "./measure.ts";
 
 const TOPICS = floatTopics(MIXED), FLAGS = flagsOf(TOPICS);
@@ -31,7 +35,7 @@ function checkRow(work, path, { topics = TOPICS, flags = FLAGS, pipe = false } =
   return ratioRow(
     `check, ${work}`,
     "yardstick count",
-    race(ours, theirs, { runs: 5 }),
+    race(ours, theirs, { runs: 7 }),
     2,
     sizeOf(path),
   );
@@ -63,6 +67,36 @@ const STRUCTS =
 types:
   Pose: { packed: true, fields: [{ name: position, type: Vector3f }, { name: orientation, type: Quaternion<float> }] }
   Odometry: { fields: [{ name: pose, type: Pose }, { name: velocity, type: Vector3f }, { name: wheels, type: "float32[4]" }] }`;
+
+function plausibleValue(type, random) {
+  if (type.fields) {
+    return Object.fromEntries(
+      type.fields.map((field) => [field.name, plausibleValue(field.type, random)]),
+    );
+  }
+  if (type.element) {
+    return Array.from({ length: type.length }, () => plausibleValue(type.element, random));
+  }
+  return type.family === "float" ? random.reading() / 3 : random.uint32() >> random.below(31);
+}
+
+/** The dumps that no common tool reads back. */
+function otherDumpRows() {
+  const bytes = Deno.readFileSync(mixed(2 * MB)), pairs = bytes.toHex().match(/../g);
+  const texts = {
+    "a terminal's log": () => pairs.join(" ").replace(/.{1,96}/g, "[12:34:56.100] RX: $&\n"),
+    "an analyser's CSV": () =>
+      `Time [s],Value\n${pairs.map((pair, i) => `${(i / 11520).toFixed(6)},0x${pair}\n`).join("")}`,
+  };
+  return Object.entries(texts).map(([name, text], i) => {
+    const path = input(`other-${i}.txt`, () => [utf8(text())]),
+      [seconds] = race([...XRPKT, "check", path], ["true"], { runs: 2 });
+    return {
+      work: `check, ${name} of 2 MB`,
+      ours: `${Math.round(sizeOf(path) / seconds / MB)} MB/s`,
+    };
+  });
+}
 
 function packRows() {
   const path = mixed(256 * MB),
@@ -126,7 +160,7 @@ function importRow(compiler) {
   const dump = input(
     "nav.bin",
     () => [
-      Topic.create("nav", parseSchema("topics: { nav: 'u8[15]' }").topics[0].type).packRaw(
+      Topic.create("nav", types.bytes).packRaw(
         new Uint8Array(15),
       ),
     ],
@@ -176,6 +210,15 @@ function startUpRows() {
 export const cases = {
   "cli-check": () => checkRow("256 MB mixed", mixed(256 * MB)),
   "cli-check-pipe": () => checkRow("the same through a pipe", mixed(256 * MB), { pipe: true }),
+  "cli-check-expect": () => {
+    const flags = [
+      ...FLAGS,
+      ...["sensor_5[3] in -100..100", "mean(sensor_0[0]) < 50", "rate(sensor_1) > 1"].flatMap((
+        text,
+      ) => ["--expect", text]),
+    ];
+    return checkRow("the file, with three `--expect`", mixed(256 * MB), { flags });
+  },
   "cli-check-500": () => {
     const topics = floatTopics(Array.from({ length: 500 }, (_, i) => MIXED[i % 6]));
     return checkRow("256 MB of 500 topics", capture("500", topics, 256 * MB), {
@@ -221,8 +264,32 @@ export const cases = {
       ways,
     );
   },
+  "cli-parse-kinds": () =>
+    Object.entries({
+      "float64": "float64[4]",
+      "integers": "int32[8]",
+      "Pose messages": "msg.core.spatial.v1/Pose",
+    }).flatMap(([name, type]) => {
+      const topic = Topic.create(
+          "value",
+          emptySchema(new MessageLibrary()).parseType(type),
+          new Domain(),
+        ),
+        random = new Random(SEED);
+      const packets = () =>
+        concat(
+          Array.from(
+            { length: 1e5 },
+            (_, i) => topic.packData(plausibleValue(topic.type, random), 100 * i),
+          ),
+        );
+      const path = input(`${name}.bin`, () => Array(20).fill(packets()));
+      return parseRows(`two million packets of ${name}`, path, [topic], {
+        "as JSON": ["--json", "--topic", `value=${type}`],
+      });
+    }),
   "cli-pack": packRows,
-  "cli-dump": () => [dumpRow([]), dumpRow(["-p"])],
+  "cli-dump": () => [dumpRow([]), dumpRow(["-p"]), ...otherDumpRows()],
   "cli-import": () => ["g++", "clang++"].map(importRow),
   "cli-start": startUpRows,
 };

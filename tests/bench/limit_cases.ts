@@ -14,7 +14,7 @@ function growthRow(work, command) {
   const [small, large] = [100 * MB, 1000 * MB].map((size) =>
     cost(command(capture("mixed", TOPICS, size)))
   );
-  const met = large.megabytes < MEMORY && large.megabytes < 1.15 * small.megabytes;
+  const met = large.megabytes < MEMORY && large.megabytes < 1.1 * small.megabytes;
   return {
     work: `${work}, 100 MB and 1 GB`,
     ours: `${show(small)}; ${show(large)}`,

@@ -211,6 +211,16 @@ export const cases = {
   "parse-damaged": parseCase("mixed, one packet in ten damaged", "damaged", MIXED, 2, {
     damaged: true,
   }),
+  "parse-older": () => {
+    const topics = floatTopics(MIXED, { wire: "2025" }),
+      bytes = Deno.readFileSync(capture("older", topics, 64 * MB));
+    const server = new Server(BUFFER, { wire: "2025" });
+    for (const topic of topics) server.register(topic), topic.registerRawCallback(() => {});
+    return {
+      work: "parseData, mixed in the format of 2025",
+      ours: `${Math.round(64 / best(() => feed(server, bytes, 65536)))} MB/s`,
+    };
+  },
   "parse-worst": () => [worstStream(65536, 16 * MB), worstStream(0xffffff, 48 * MB)],
   recovery: () => [
     recovery("every eleventh", (i) => i % 11 === 5, 25),

@@ -13,7 +13,7 @@ Deno.test("the check values of CRC8 and of a key", () => {
 
 Deno.test("the fast CRC equals a bit-by-bit one at every length and alignment", () => {
   const random = new Random(1), bytes = random.bytes(70_000), view = viewOf(bytes);
-  for (const length of [...Array(700).keys(), 1024, 4095, 65536, 65537]) {
+  for (const length of [...Array(700).keys(), 1024, 4095, 8127, 8128, 8129, 12192, 65536, 65537]) {
     for (let at = 0; at < 8; at++) {
       const start = random.below(256);
       equal(crc8(view, at, at + length, start), slowCrc8(bytes.subarray(at, at + length), start));

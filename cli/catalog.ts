@@ -50,7 +50,8 @@ export class Catalog {
   static async load(args: Arguments): Promise<Catalog> {
     const file = args.text("schema") ??
       (Deno.env.get("XRPKT_SCHEMA") || infoOf(DEFAULT_SCHEMA) && DEFAULT_SCHEMA);
-    // The YAML parser takes longer to load than a whole run without it, and few runs name a message.
+    // The YAML parser takes longer to load than a whole run without it, and few runs name a
+    // message.
     const mayNameMessage = [...args.list("topic"), ...args.list("type"), ...args.operands].some((
       text,
     ) => /\.v\d+\/|^msg\.|=.*\//.test(text));
@@ -81,7 +82,8 @@ export class Catalog {
 
   /** The topic of that name or key, which is known from now on. */
   declare(label: string): TopicDeclaration {
-    const topic = declareTopic(label, this.defaultType), known = this.#topics.get(topic.key);
+    const topic = declareTopic(label, this.defaultType);
+    const known = this.#topics.get(topic.key);
     if (known?.name !== undefined && topic.name !== undefined && known.name !== topic.name) {
       throw usageError(`The ${sameKeyProblem(known, topic)}`);
     }
@@ -108,7 +110,8 @@ export class Catalog {
       : this.#parseType(`--topic ${quote(label)}`, typeName);
     const isGlob = /[*?]/.test(label) && !this.schema.topics.some(({ name }) => name === label);
     for (const topic of isGlob ? this.#matching(label) : [this.declare(label)]) {
-      const { key } = topic, earlier = this.#typedByFlag.has(key) ? topic.type : undefined;
+      const { key } = topic;
+      const earlier = this.#typedByFlag.has(key) ? topic.type : undefined;
       if (type && earlier && earlier.name !== type.name) {
         throw usageError(
           `--topic gives ${quote(labelOf(topic))} two types: ${earlier.name} and ${type.name}`,

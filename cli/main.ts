@@ -17,7 +17,8 @@ async function dispatch([first, ...rest]: string[]): Promise<number> {
   if (["help", "--help", "-h"].includes(first)) {
     return (await loadHelp()).printHelp(rest.length > 0 ? commandNamed(rest[0]) : undefined);
   }
-  const name = commandNamed(first), args = new Arguments(name, rest);
+  const name = commandNamed(first);
+  const args = new Arguments(name, rest);
   return args.has("help")
     ? (await loadHelp()).printHelp(name)
     : (await loadCommand[name]()).run(args);

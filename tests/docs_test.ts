@@ -1,5 +1,5 @@
-// `sh` blocks must succeed, `console` blocks must print what they show, and `yaml` blocks must load.
-// The README's one `bash` block installs and tests; .ci/ runs those commands.
+// `sh` blocks must succeed, `console` blocks must print what they show, and `yaml` blocks must
+// load. The README's one `bash` block installs and tests; .ci/ runs those commands.
 import { COMMANDS } from "../cli/usage/commands.ts";
 import { parseSchema } from "../mod.ts";
 import { equal, ok } from "./support/assert.ts";
@@ -29,8 +29,8 @@ async function runBlocks(blocks) {
   }
   using board = startBoard();
   for (const { language, text } of blocks) {
-    const lines = text.trimEnd().split("\n"),
-      isCommand = (line) => language === "sh" || line.startsWith("$ ");
+    const lines = text.trimEnd().split("\n");
+    const isCommand = (line) => language === "sh" || line.startsWith("$ ");
     const script = lines.filter(isCommand).map((line) => line.replace(/^\$ /, "")).join("\n")
       .replaceAll("/dev/ttyACM0", board.path);
     const { code, stdout, stderr } = await shell(`unset -f xrpkt; set -e\n${script}`, {

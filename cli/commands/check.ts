@@ -9,11 +9,13 @@ import { exitCodeOf } from "../reading/verdict.ts";
 import type { Arguments } from "../usage/arguments.ts";
 
 export async function run(args: Arguments): Promise<number> {
-  const catalog = await Catalog.load(args), checker = new Checker(args.list("expect"), catalog);
+  const catalog = await Catalog.load(args);
+  const checker = new Checker(args.list("expect"), catalog);
   const reader = new Reader(readOptions(args, catalog));
 
   const check = async (junit?: Output) => {
-    const result = await checker.run(reader), findings = [...result.basics, ...result.expectations];
+    const result = await checker.run(reader);
+    const findings = [...result.basics, ...result.expectations];
     const exitCode = exitCodeOf(
       reader,
       findings.filter(({ passed }) => !passed).map(({ name }) => name),

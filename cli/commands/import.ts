@@ -23,9 +23,9 @@ export async function run(args: Arguments): Promise<number> {
       "Expected one firmware image, as in: xrpkt import firmware.elf --capture dump.bin",
     );
   }
-  const [image] = args.operands,
-    path = args.text("output"),
-    asked = args.list("topic").map(splitTopicFlag);
+  const [image] = args.operands;
+  const path = args.text("output");
+  const asked = args.list("topic").map(splitTopicFlag);
   if (path) refuseSameFile("-o", path, [image]);
   const bytes = readLimited(image, MAX_IMAGE, "2 GiB");
   const captured = args.has("capture") ? await sizesByKey(args) : new Map<number, Sizes>();
@@ -44,9 +44,10 @@ export async function run(args: Arguments): Promise<number> {
   }
   await printText(schema.text, path);
 
-  const { topics, notes } = schema, unsettled = topics.filter(({ comment }) => comment);
-  const named = topics.filter(({ name }) => name !== undefined).length,
-    typed = topics.filter(({ type }) => type).length;
+  const { topics, notes } = schema;
+  const unsettled = topics.filter(({ comment }) => comment);
+  const named = topics.filter(({ name }) => name !== undefined).length;
+  const typed = topics.filter(({ type }) => type).length;
   for (const note of notes) report(note, "yellow");
   if (notes.length === 0) {
     for (const topic of unsettled.slice(0, MOST_LISTED)) {
@@ -62,7 +63,9 @@ export async function run(args: Arguments): Promise<number> {
   return EXIT.ok;
 }
 
-/** Damage in the capture doesn't matter here, and neither does a schema that may be half written. */
+/**
+ * Damage in the capture doesn't matter here, and neither does a schema that may be half written.
+ */
 async function sizesByKey(args: Arguments): Promise<Map<number, Sizes>> {
   const reader = new Reader(
     readOptions(args, Catalog.empty(), args.list("capture")),
@@ -80,8 +83,10 @@ async function sizesByKey(args: Arguments): Promise<Map<number, Sizes>> {
       };
     },
   });
-  const failure = emptinessFailure(reader),
-    hint = reader.faults.counts.version > 0 ? "; it needs another --wire, which parse names" : "";
+  const failure = emptinessFailure(reader);
+  const hint = reader.faults.counts.version > 0
+    ? "; it needs another --wire, which parse names"
+    : "";
   if (failure) throw new CliError(EXIT.dataFailed, `In the capture, ${failure}${hint}`);
   return captured;
 }

@@ -9,7 +9,9 @@ import { packerOfArguments } from "../packing/topic_packer.ts";
 import type { Arguments } from "../usage/arguments.ts";
 
 export async function run(args: Arguments): Promise<number> {
-  const catalog = await Catalog.load(args), path = args.text("output"), many = args.has("stdin");
+  const catalog = await Catalog.load(args);
+  const path = args.text("output");
+  const many = args.has("stdin");
   args.atMostOne("stdin", "raw", "raw-file");
   if (many && args.operands.length > 0) {
     throw usageError(`--stdin takes no value, got ${quote(args.operands[0])}`);

@@ -14,20 +14,22 @@ export async function run(args: Arguments): Promise<number> {
   if (args.operands.length !== 2) {
     throw usageError("Expected a capture and a link, as in: xrpkt replay dump.bin /dev/ttyACM0");
   }
-  const [file, operand] = args.operands, speed = args.positive("speed") ?? 1;
+  const [file, operand] = args.operands;
+  const speed = args.positive("speed") ?? 1;
   const options = readOptions(args, await Catalog.load(args), [file]);
   requireTime(options, "replay");
   if (args.has("loop") && (file === "-" || options.sources[0].kind !== "file")) {
     throw usageError("--loop needs a file that can be read again");
   }
 
-  const first = new Reader({ ...options, count: undefined }), { stopper } = first;
+  const first = new Reader({ ...options, count: undefined });
+  const { stopper } = first;
   const destination = await openDestination(operand, args.count("baud"), stopper);
   if (!destination) return conclude(first);
 
   // A board that nobody reads would stall, and stop reading in turn.
-  const { link, output } = destination,
-    discard = link && chunksOf(link, quote(operand));
+  const { link, output } = destination;
+  const discard = link && chunksOf(link, quote(operand));
   (async () => {
     while (await discard?.());
   })();

@@ -10,9 +10,9 @@ import { schemaJson, schemaText } from "../output/type_report.ts";
 import type { Arguments } from "../usage/arguments.ts";
 
 export async function run(args: Arguments): Promise<number> {
-  const catalog = await Catalog.load(args),
-    { schema } = catalog,
-    showsAll = args.operands.length === 0;
+  const catalog = await Catalog.load(args);
+  const { schema } = catalog;
+  const showsAll = args.operands.length === 0;
   if (showsAll && catalog.schemaFile === undefined) {
     throw usageError(
       "No schema: there is no xrpkt.yaml here, and neither --schema nor XRPKT_SCHEMA names one",
@@ -21,7 +21,8 @@ export async function run(args: Arguments): Promise<number> {
   const topics: TopicDeclaration[] = showsAll ? [...schema.topics] : [];
   const types: Type[] = showsAll ? [...schema.types.values()] : [];
   for (const operand of args.operands) {
-    const stranger = declareTopic(operand), topic = catalog.find(stranger.key);
+    const stranger = declareTopic(operand);
+    const topic = catalog.find(stranger.key);
     try {
       if (topic) topics.push(topic);
       else types.push(schema.parseType(operand));

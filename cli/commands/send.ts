@@ -7,6 +7,7 @@ import { type Destination, drain, openDestination } from "../io/destination.ts";
 import { Output } from "../io/output.ts";
 import { Stopper } from "../io/stopper.ts";
 import { jsonLines } from "../output/json_lines.ts";
+import { repeat } from "../output/repeater.ts";
 import { textLines } from "../output/text_lines.ts";
 import { packerOfArguments } from "../packing/topic_packer.ts";
 import { readOptions } from "../reading/read_options.ts";
@@ -14,25 +15,28 @@ import { Reader } from "../reading/reader.ts";
 import { conclude, endingFailures, faultFailure } from "../reading/verdict.ts";
 import type { Arguments } from "../usage/arguments.ts";
 
-/** After the last of `--count` packets, how long a reply may take if no flag says, in milliseconds. */
+/**
+ * After the last of `--count` packets, how long a reply may take if no flag says, in milliseconds.
+ */
 const REPLY_WAIT = 1000;
-const BATCH = 64 * 1024;
 
 export async function run(args: Arguments): Promise<number> {
   const [operand, ...words] = args.operands;
   if (operand === undefined) {
     throw usageError("Expected a link: a serial port, tcp://HOST:PORT, or - for stdout");
   }
-  const catalog = await Catalog.load(args),
-    pack = packerOfArguments(args, catalog, words, { assumesType: false });
+  const catalog = await Catalog.load(args);
+  const pack = packerOfArguments(args, catalog, words, { assumesType: false });
   pack(new ByteBuffer());
-  const rate = args.positive("rate"), count = args.count("count") ?? (rate ? Infinity : 1);
-  const options = readOptions(args, catalog, []), { until, duration, timeout } = options;
+  const rate = args.positive("rate");
+  const count = args.count("count") ?? (rate ? Infinity : 1);
+  const options = readOptions(args, catalog, []);
+  const { until, duration, timeout } = options;
 
   const stopper = new Stopper().stopOnSignals();
   stopper.stopAfter(timeout, "timeout");
-  const destination = await openDestination(operand, args.count("baud"), stopper),
-    link = destination?.link;
+  const destination = await openDestination(operand, args.count("baud"), stopper);
+  const link = destination?.link;
   if (destination && !link && (until || options.recording)) {
     throw usageError(
       `--until and --record need a link that can be read, and ${quote(operand)} can't`,
@@ -47,49 +51,37 @@ export async function run(args: Arguments): Promise<number> {
     : [];
   const reader = new Reader({ ...options, sources, count: undefined }, stopper);
 
-  let sent = 0;
   const sendAll = async ({ output }: Destination) => {
-    const packet = new ByteBuffer(), start = performance.now();
-    while (sent < count && !stopper.reason && !output.isClosed) {
-      // Each packet has its time from the start, so a late one doesn't delay the rest.
-      const due = rate
-        ? Math.min(count, Math.floor((performance.now() - start) * rate / 1000) + 1)
-        : count;
-      const last = duration && rate ? Math.min(due, Math.ceil(duration * rate / 1e6)) : due;
-      for (; sent < last && output.buffer.length < BATCH; sent++, packet.length = 0) {
-        pack(packet);
-        output.writePacket(packet.bytes, 0, packet.length, output.isTerminal);
-      }
-      await stopper.wait(output.flush());
-      if (rate && sent < count) {
-        await stopper.sleep(last < due ? Infinity : start + 1000 * sent / rate - performance.now());
-      }
-    }
+    const fitting = duration && rate ? Math.ceil(duration * rate / 1e6) : Infinity;
+    const sent = await repeat(pack, { count: Math.min(count, fitting), rate }, output, stopper);
+    const listensOn = until || duration && (sent < count || !args.has("count"));
     if (until && rate && !duration && !timeout) await stopper.sleep(REPLY_WAIT);
-    else if (until || duration && !args.has("count") && !output.isClosed) return;
+    else if (listensOn && !output.isClosed) return sent;
     stopper.stop("done");
+    return sent;
   };
-  if (destination) {
-    if (!link) stopper.stopAfter(duration, "duration");
-    const listening = link && listen(reader, args).finally(() => stopper.stop("end"));
-    await Promise.all([listening, sendAll(destination)]);
-    await drain(destination, stopper);
+  if (!destination) return conclude(reader, endingFailures(reader), "sent nothing");
+  if (!link) stopper.stopAfter(duration, "duration");
+  const listening = link && listen(reader, args).finally(() => stopper.stop("end"));
+  const [sent] = await Promise.all([sendAll(destination), listening]);
+  if (destination.output.isClosed) return EXIT.ok;
+  await stopper.wait(undefined);
+  await drain(destination, stopper);
+  return judge(reader, sent, count);
+}
+
+function judge(reader: Reader, sent: number, count: number): number {
+  const { options: { until, duration }, stopper: { reason }, packets, faults } = reader;
+  const failures = endingFailures(reader);
+  if (sent < count && reason === "end" && !duration && !until) failures.push("the link closed");
+  if (sent < count && reason === "duration" && count < Infinity) {
+    failures.push(`--duration ended before --count ${count}`);
   }
   // Only a run that waits for a reply judges what comes in.
-  const failures = [...endingFailures(reader), ...until ? [faultFailure(reader) ?? []].flat() : []];
-  const endedEarly = stopper.reason === "duration"
-    ? args.has("count")
-    : stopper.reason === "end" && !duration && !until;
-  if (endedEarly && sent < count) {
-    failures.push(
-      stopper.reason === "end" ? "the link closed" : `--duration ended before --count ${count}`,
-    );
-  }
-  const received = until
-    ? `; received ${counted(reader.packets, "packet")}, ${reader.faults.summary}`
-    : "";
-  const summary = `sent ${counted(sent, "packet")}${received}`;
-  return destination?.output.isClosed ? EXIT.ok : conclude(reader, failures, summary);
+  const badInput = until && faultFailure(reader);
+  if (badInput) failures.push(badInput);
+  const received = until ? `; received ${counted(packets, "packet")}, ${faults.summary}` : "";
+  return conclude(reader, failures, `sent ${counted(sent, "packet")}${received}`);
 }
 
 /** Reads the link, and prints the packet that meets `--until`. */

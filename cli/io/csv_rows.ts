@@ -45,7 +45,9 @@ export class CsvRows {
   }
 
   end(onRow: (cells: string[]) => void): void {
-    const text = this.#open, options = optionsFor(this.#delimiter), quoted = text.includes('"');
+    const text = this.#open;
+    const options = optionsFor(this.#delimiter);
+    const quoted = text.includes('"');
     this.#open = "";
     let rows: string[][], failure: CsvError | undefined;
     try {

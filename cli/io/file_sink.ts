@@ -8,7 +8,9 @@ import { namesOwnTerminal } from "./terminal.ts";
 /** The target of `-o`. An existing file is replaced only by a whole output, in one step. */
 export async function openFileSink(path: string, baud?: number): Promise<Sink> {
   if (["/dev/stdout", "/dev/fd/1"].includes(path)) return openStdout(baud);
-  const name = quote(path), info = infoOf(path), action = `write ${name}`;
+  const name = quote(path);
+  const info = infoOf(path);
+  const action = `write ${name}`;
   if (info && !info.isFile) {
     const file = await Deno.open(path, { write: true }).catch((error) =>
       Promise.reject(ioError(action, error))

@@ -38,7 +38,8 @@ export function readLimited(operand: string, limit: number, limitText: string): 
   return attempt(`read ${quote(operand)}`, () => {
     const file = operand === "-" ? Deno.stdin : Deno.openSync(operand);
     const size = infoOf(pathOf(operand))?.size ?? 0;
-    let bytes = new Uint8Array(size > limit ? 0 : size + 4096), length = 0;
+    let bytes = new Uint8Array(size > limit ? 0 : size + 4096);
+    let length = 0;
     for (let count; size <= limit && length <= limit; length += count) {
       if (length === bytes.length) bytes = new Uint8Array(bytes.buffer.transfer(2 * length));
       if ((count = file.readSync(bytes.subarray(length))) === null) {

@@ -18,7 +18,10 @@ export interface Link extends Readable {
   readonly sink?: Sink;
 }
 
-/** How long a peer gets to read the last bytes, in milliseconds. Exiting first could reset the connection. */
+/**
+ * How long a peer gets to read the last bytes, in milliseconds. Exiting first could reset the
+ * connection.
+ */
 const LINGER = 250;
 
 const isUrl = (operand: string) => /^[a-z]+:\/\//i.test(operand);
@@ -72,7 +75,8 @@ async function connect(url: string): Promise<Link> {
       throw ioError(`connect to ${url}`, error, remedy);
     });
   connection.setNoDelay(true);
-  const ended = new Stopper(), read = readUntilGone(connection);
+  const ended = new Stopper();
+  const read = readUntilGone(connection);
   return {
     async read(buffer) {
       const count = await read(buffer);
@@ -127,7 +131,9 @@ export async function openStdinPort(baud: number | undefined): Promise<Link> {
   return link;
 }
 
-/** A process that leads its own session takes the first tty that it opens as its controlling one. */
+/**
+ * A process that leads its own session takes the first tty that it opens as its controlling one.
+ */
 function noteHangUps(path: string): void {
   if (controllingTerminal() === infoOf(path)?.rdev) Stopper.ignoresHangUp = true;
 }

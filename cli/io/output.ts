@@ -49,7 +49,10 @@ export class Output {
     }
   }
 
-  /** Lets a link's bytes drain. Throws if it takes no more, rather than hold up a run that was stopped. */
+  /**
+   * Lets a link's bytes drain. Throws if it takes no more, rather than hold up a run that was
+   * stopped.
+   */
   async finish(): Promise<void> {
     const stuck = new Promise<boolean>((resolve) =>
       this.#writing && setTimeout(resolve, STUCK_AFTER, true)

@@ -18,7 +18,9 @@ export class Recording {
   /** Checks the flags. `used` are the other files of the run. */
   static of(args: Arguments, used: readonly (string | undefined)[]): Recording | undefined {
     args.atMostOne("force", "append");
-    const path = args.text("record"), append = args.has("append"), truncate = args.has("force");
+    const path = args.text("record");
+    const append = args.has("append");
+    const truncate = args.has("force");
     if (path === undefined && (append || truncate)) {
       throw usageError("--force and --append go with --record FILE");
     }

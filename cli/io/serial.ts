@@ -39,7 +39,8 @@ export async function withRawPort<T>(
   open: () => Promise<T>,
 ): Promise<T> {
   // An open port echoes until it is raw. Linux keeps the settings of a closed one; macOS doesn't.
-  let failure = Deno.build.os === "linux" ? makeRaw(path, baud) : undefined, fd: number;
+  let failure = Deno.build.os === "linux" ? makeRaw(path, baud) : undefined;
+  let fd: number;
   try {
     // Without O_NOCTTY, a 0x03 from the board could become a SIGINT.
     fd = openSync(path, constants.O_RDONLY | constants.O_NOCTTY | constants.O_NONBLOCK);

@@ -24,8 +24,10 @@ export function sourceOf(
   operand: string,
   options: { baud?: number; reconnect?: boolean } = {},
 ): Source {
-  const name = operand === "-" ? "stdin" : quote(operand), info = infoOf(pathOf(operand));
-  const kind = info?.isFile ? "file" : "pipe", size = info?.isFile ? info.size : undefined;
+  const name = operand === "-" ? "stdin" : quote(operand);
+  const info = infoOf(pathOf(operand));
+  const kind = info?.isFile ? "file" : "pipe";
+  const size = info?.isFile ? info.size : undefined;
   if (operand === "-" || operand === "/dev/stdin") {
     if (isOwnTerminal(0)) {
       throw usageError(

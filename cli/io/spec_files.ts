@@ -16,7 +16,8 @@ import { XrError } from "../../lib/wire/error.ts";
 export function readSpecRoot(root: string): Map<string, string> {
   const files = new Map<string, string>();
   const read = (path: string, ancestors: string[]) => {
-    const full = `${root}/${path}`, info = statSync(full, { throwIfNoEntry: false });
+    const full = `${root}/${path}`;
+    const info = statSync(full, { throwIfNoEntry: false });
     if (info?.isFile() && path.endsWith(".yaml")) {
       files.set(path, new TextDecoder().decode(readFileSync(full)));
     }

@@ -29,7 +29,9 @@ export function showProgress(line: string): void {
   showsProgress = line !== "";
 }
 
-/** Keeps reports back while something else has the screen. Returns the function that lets them out. */
+/**
+ * Keeps reports back while something else has the screen. Returns the function that lets them out.
+ */
 export function holdReports(): () => void {
   held = [];
   return () => {

@@ -15,7 +15,10 @@ export type StopReason =
   | "timeout"
   | "unread";
 
-/** After a signal or a timeout, how long an output that nobody reads may hold the exit up, in milliseconds. */
+/**
+ * After a signal or a timeout, how long an output that nobody reads may hold the exit up, in
+ * milliseconds.
+ */
 const GRACE = 2000;
 const LONGEST_TIMER = 2 ** 31 - 1;
 const TURN_EVERY = 20;

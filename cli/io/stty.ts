@@ -1,7 +1,9 @@
 import { quote } from "../../lib/payload/naming.ts";
 import { attempt, type CliError, ioError } from "../exit.ts";
 
-/** 8N1 with no echo, no flow control and no byte treated specially. `min 0` would read as the end. */
+/**
+ * 8N1 with no echo, no flow control and no byte treated specially. `min 0` would read as the end.
+ */
 const RAW =
   "raw -echo -echoe -echok -echonl -iexten -ixon -ixoff -crtscts cs8 -parenb -cstopb clocal cread min 1 time 0";
 

@@ -23,8 +23,8 @@ export function controllingTerminal(): number {
 export function isOwnTerminal(fd: StdFd): boolean {
   if (!STREAMS[fd].isTerminal()) return false;
   if (Deno.build.os === "windows") return true;
-  const device = deviceOf(fd),
-    sharers = ([0, 1, 2] as const).filter((other) => deviceOf(other) === device);
+  const device = deviceOf(fd);
+  const sharers = ([0, 1, 2] as const).filter((other) => deviceOf(other) === device);
   if (Deno.build.os !== "linux") return sharers.length > 1;
   const opensBothWays = (fd: StdFd) =>
     (Deno.lstatSync(`/proc/self/fd/${fd}`).mode! & READ_WRITE) === READ_WRITE;

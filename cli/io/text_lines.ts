@@ -6,7 +6,9 @@ const LF = 10, CR = 13;
 /** Room for the largest payload as hex beside its value. */
 export const MAX_LINE = 128 * 2 ** 20;
 
-/** Text from UTF-8 without its byte order mark. `place` names a line, counted from 1, for the error. */
+/**
+ * Text from UTF-8 without its byte order mark. `place` names a line, counted from 1, for the error.
+ */
 export function decodeText(bytes: Uint8Array, place: (line: number) => string): string {
   try {
     return new TextDecoder("utf-8", { fatal: true }).decode(bytes);

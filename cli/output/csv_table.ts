@@ -21,7 +21,10 @@ const ANY_TOPIC = "value";
 const inQuotes = (text: string) =>
   /[",;\t\r\n]|^\s|\s$/.test(text) ? `"${text.replaceAll('"', '""')}"` : text;
 
-/** CSV has no escapes, and may yet be shown on a terminal. What is spelled out here stays in `payload`. */
+/**
+ * CSV has no escapes, and may yet be shown on a terminal. What is spelled out here stays in
+ * `payload`.
+ */
 function withoutControls(text: string): string {
   const safe = text.replace(/[^\t\r\n -~]+/g, printable);
   if (safe !== text) alteredTexts.count++;
@@ -52,7 +55,9 @@ function cellPrinter(root: Type, path: Path, textCell: (text: string) => string)
   return (out, value) => value.length > 0 ? print(out, value) : out.byte(APOSTROPHE);
 }
 
-/** One table, with a column for each field of each topic. `anyType` is that of undeclared topics. */
+/**
+ * One table, with a column for each field of each topic. `anyType` is that of undeclared topics.
+ */
 export function csvTable(
   output: Output,
   topics: readonly TopicDeclaration[],

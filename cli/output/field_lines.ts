@@ -41,7 +41,8 @@ export function fieldLines(output: Output, fields: Fields): Consumer {
   const out = output.buffer;
   return {
     open(channel) {
-      const paths = fields.pathsIn(channel.topic), hasValues = paths.some(Boolean);
+      const paths = fields.pathsIn(channel.topic);
+      const hasValues = paths.some(Boolean);
       if (fields.wantsValues && !hasValues) return undefined;
       const parts = fields.texts.map((text, i): PrintPart | undefined => {
         const path = paths[i];

@@ -48,7 +48,8 @@ export function jsonLines(output: Output): Consumer {
   const out = output.buffer;
   return {
     open(channel) {
-      const { topic, type } = channel, print = type && jsonPrinterOf(type);
+      const { topic, type } = channel;
+      const print = type && jsonPrinterOf(type);
       const name = topic?.name === undefined ? "null" : literal(topic.name);
       const identity = topic &&
         new Snippet(`,"topic":${name},"key":"${keyText(topic.key)}","size":`);

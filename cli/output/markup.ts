@@ -8,7 +8,10 @@ const ENTITIES: Record<string, string> = {
   "'": "&#39;",
 };
 
-/** Text that stays text in XML or HTML, also in an attribute. XML can't hold U+FFFE or U+FFFF at all. */
+/**
+ * Text that stays text in XML or HTML, also in an attribute. XML can't hold U+FFFE or U+FFFF at
+ * all.
+ */
 export function escapeMarkup(text: string): string {
   return printable(text).replace(
     /[&<>"'\ufffe\uffff]/g,

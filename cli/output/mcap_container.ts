@@ -62,7 +62,8 @@ export class McapContainer {
 
   /** Adds a channel of JSON messages, with a schema of its own. */
   addChannel(topic: string, schema: { title: string }, metadata: Map<string, string>): McapChannel {
-    const id = this.#channels.length + 1, data = new TextEncoder().encode(JSON.stringify(schema));
+    const id = this.#channels.length + 1;
+    const data = new TextEncoder().encode(JSON.stringify(schema));
     for (const builder of [this.#records, this.#schemas]) {
       builder.writeSchema({ id, name: schema.title, encoding: "jsonschema", data });
     }
@@ -81,10 +82,10 @@ export class McapContainer {
   }
 
   endMessage(start: number, channel: McapChannel, logTime: number, publishTime: number): void {
-    const { view, length } = this.chunk,
-      { index } = channel,
-      times = this.#chunkTimes,
-      entry = index.reserve(16);
+    const { view, length } = this.chunk;
+    const { index } = channel;
+    const times = this.#chunkTimes;
+    const entry = index.reserve(16);
     setRecordHeader(view, start, Opcode.MESSAGE, length - start);
     view.setUint16(start + 9, channel.id, true);
     view.setUint32(start + 11, channel.count++, true);
@@ -104,7 +105,8 @@ export class McapContainer {
     const records = this.#records, channels = this.#channels;
     this.#closeChunk();
     records.writeDataEnd({ dataSectionCrc: 0 });
-    const summaryStart = this.#emitRecords(), statistics = new McapRecordBuilder();
+    const summaryStart = this.#emitRecords();
+    const statistics = new McapRecordBuilder();
     statistics.writeStatistics({
       messageCount: BigInt(channels.reduce((sum, { count }) => sum + count, 0)),
       schemaCount: channels.length,
@@ -130,8 +132,8 @@ export class McapContainer {
       crc = zlib.crc32(buffer, crc);
       this.#emit(buffer);
     }
-    const footer = { summaryStart, summaryOffsetStart: this.#position, summaryCrc: 0 },
-      draft = new McapRecordBuilder();
+    const footer = { summaryStart, summaryOffsetStart: this.#position, summaryCrc: 0 };
+    const draft = new McapRecordBuilder();
     draft.writeFooter(footer);
     records.writeFooter({
       ...footer,
@@ -158,9 +160,9 @@ export class McapContainer {
 
   #closeChunk(): void {
     if (this.chunk.length === 0) return;
-    const records = this.chunk.borrow(),
-      { first, last } = this.#chunkTimes,
-      size = BigInt(records.length);
+    const records = this.chunk.borrow();
+    const { first, last } = this.#chunkTimes;
+    const size = BigInt(records.length);
     const facts = {
       messageStartTime: nanoseconds(first),
       messageEndTime: nanoseconds(last),
@@ -173,9 +175,9 @@ export class McapContainer {
       uncompressedCrc: zlib.crc32(records),
       records,
     });
-    const indexStart = this.#emitRecords(),
-      messageIndexOffsets = new Map<number, bigint>(),
-      header = new ByteBuffer(INDEX_HEADER);
+    const indexStart = this.#emitRecords();
+    const messageIndexOffsets = new Map<number, bigint>();
+    const header = new ByteBuffer(INDEX_HEADER);
     for (const { id, index } of this.#channels.filter(({ index }) => index.length > 0)) {
       messageIndexOffsets.set(id, this.#position);
       setRecordHeader(header.view, 0, Opcode.MESSAGE_INDEX, INDEX_HEADER + index.length);

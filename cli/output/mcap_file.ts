@@ -20,9 +20,9 @@ function messagePrinter(
   channel: Channel,
   payloadField: string,
 ): (out: TextBuffer, packet: Packet) => void {
-  const { type } = channel,
-    print = type && compilePrinter(type, MCAP_NOTATION),
-    wraps = type && !isRecord(type);
+  const { type } = channel;
+  const print = type && compilePrinter(type, MCAP_NOTATION);
+  const wraps = type && !isRecord(type);
   return (out, packet) => {
     const start = out.length;
     if (wraps) out.put(WRAPPER_KEY);
@@ -52,17 +52,22 @@ function payloadFieldOf({ type }: Channel): string {
 
 /** Writes what the reader reads as an indexed MCAP file of JSON messages. */
 export async function writeMcap(reader: Reader, output: Output): Promise<void> {
-  const file = new McapContainer(output.buffer), timeline = new Timeline(), timeOf = reader.timeOf;
+  const file = new McapContainer(output.buffer);
+  const timeline = new Timeline();
+  const timeOf = reader.timeOf;
   const open = (channel: Channel) => {
-    const { label, type, topic } = channel, payloadField = payloadFieldOf(channel);
-    const schema = jsonSchemaOf(type, `xrpkt/${label}`, payloadField),
-      metadata = new Map<string, string>();
+    const { label, type, topic } = channel;
+    const payloadField = payloadFieldOf(channel);
+    const schema = jsonSchemaOf(type, `xrpkt/${label}`, payloadField);
+    const metadata = new Map<string, string>();
     if (topic) metadata.set("key", keyText(topic.key));
     if (type) metadata.set("type", type.name);
-    const print = messagePrinter(channel, payloadField), clock = new TopicClock(timeline);
+    const print = messagePrinter(channel, payloadField);
+    const clock = new TopicClock(timeline);
     let stream: McapChannel | undefined;
     return (packet: Packet) => {
-      const timestamp = timeOf(packet), start = file.beginMessage();
+      const timestamp = timeOf(packet);
+      const start = file.beginMessage();
       print(file.chunk, packet);
       file.endMessage(
         start,

@@ -9,7 +9,9 @@ import { contentPrinter } from "./text_lines.ts";
 const BARS = "▁▂▃▄▅▆▇█";
 export const TREND_LENGTH = 16;
 const TREND_CANDIDATES = 32;
-/** The rate is that of about this many microseconds, or of the last two arrivals if they are rarer. */
+/**
+ * The rate is that of about this many microseconds, or of the last two arrivals if they are rarer.
+ */
 const RATE_WINDOW = 2e6;
 
 /** What the monitor keeps of a topic. A packet costs one copy; it is decoded only when drawn. */
@@ -41,7 +43,8 @@ export class MonitorRow {
   }
 
   add(packet: Packet): void {
-    const latest = this.#latest ??= new Packet(packet.format), copy = this.#bytes;
+    const latest = this.#latest ??= new Packet(packet.format);
+    const copy = this.#bytes;
     copy.length = 0;
     copy.append(packet.bytes, packet.start, packet.start + packet.length);
     latest.bytes = copy.bytes;
@@ -55,7 +58,8 @@ export class MonitorRow {
   /** Call at a steady pace. The trend follows the topic's first number, or else its rate. */
   tick(): void {
     if (this.count === this.#sampledCount) return;
-    const history = this.#history, samples = Float64Array.of(this.count - this.#sampledCount);
+    const history = this.#history;
+    const samples = Float64Array.of(this.count - this.#sampledCount);
     this.#sampledCount = this.count;
     history.push({ time: this.#lastSeen, count: this.count });
     while (history.length > 2 && this.#lastSeen - history[1].time >= RATE_WINDOW) history.shift();
@@ -70,17 +74,19 @@ export class MonitorRow {
 
   /** In hertz, or NaN until two ticks have seen packets. It falls once the topic is overdue. */
   get rate(): number {
-    const first = this.#history[0], last = this.#history.at(-1);
+    const first = this.#history[0];
+    const last = this.#history.at(-1);
     if (!last || last.time === first.time) return NaN;
-    const span = last.time - first.time,
-      count = last.count - first.count,
-      overdue = this.age - 2 * span / count - 1e5;
+    const span = last.time - first.time;
+    const count = last.count - first.count;
+    const overdue = this.age - 2 * span / count - 1e5;
     return overdue > Math.max(RATE_WINDOW, span) ? 0 : count * 1e6 / (span + Math.max(0, overdue));
   }
 
   get sparkline(): string {
     const finite = this.#trend.filter(Number.isFinite);
-    const low = this.#sample ? Math.min(...finite) : 0, range = Math.max(...finite) - low;
+    const low = this.#sample ? Math.min(...finite) : 0;
+    const range = Math.max(...finite) - low;
     return this.#trend.map((value) =>
       Number.isFinite(value) ? BARS[Math.round(7 * (value - low) / range) || 0] ?? " " : " "
     ).join("");

@@ -81,16 +81,16 @@ export function monitorScreen(
   rows: readonly MonitorRow[],
   size: { columns: number; rows: number },
 ): string[] {
-  const { columns: width, rows: height } = size,
-    { faults, options, packets, bytes, watch } = reader;
+  const { columns: width, rows: height } = size;
+  const { faults, options, packets, bytes, watch } = reader;
   const source = printable(
     options.sources.map(({ name }) => name.replace(/^"|"$/g, "")).join(", "),
   );
   const status = watch.isUp
     ? `${Math.floor(watch.now / 1e6)}s  ${counted(packets, "packet")}  ${counted(bytes, "byte")}`
     : "waiting";
-  const room = Math.max(0, height - 3),
-    shown = rows.length > room ? rows.slice(0, Math.max(0, room - 1)) : rows;
+  const room = Math.max(0, height - 3);
+  const shown = rows.length > room ? rows.slice(0, Math.max(0, room - 1)) : rows;
   const faultLine = clipped(faults.summary, width);
   return [
     styled("bold", clipped(`${source}  ${status}  (q quits)`, width)),

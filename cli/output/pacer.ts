@@ -30,7 +30,8 @@ export class Pacer {
 
   /** The consumer for one pass over the capture, which starts one pause after the last pass. */
   round(): Consumer {
-    const timeline = new Timeline(), origin = this.sent > 0 ? this.#lastDue + this.#lastPause : 0;
+    const timeline = new Timeline();
+    const origin = this.sent > 0 ? this.#lastDue + this.#lastPause : 0;
     return {
       open: () => {
         const clock = new TopicClock(timeline);

@@ -72,22 +72,26 @@ export class PlotCollector implements Consumer {
   }
 
   open(channel: Channel): Handler | undefined {
-    const paths = this.#pathsOf(channel.topic), timeline = this.#timeline, timeOf = this.#timeOf;
+    const paths = this.#pathsOf(channel.topic);
+    const timeline = this.#timeline;
+    const timeOf = this.#timeOf;
     if (this.#fields && paths.length === 0) return undefined;
     if (this.#plots.length === MAX_PLOTS) return (this.#omittedTopics++, () => {});
-    // Topics that nothing declared share what is left: the more there are, the less each new one gets.
+    // Topics that nothing declared share what is left: the more there are, the less each new one
+    // gets.
     const share = Math.max(
       LEAST_BUCKETS,
       Math.floor(this.#buckets * Math.min(1, (16 / this.#plots.length) ** 2)),
     );
     const samples = new Float64Array(Math.max(1, Math.min(paths.length, MAX_SERIES)));
-    const envelope = new Envelope(samples.length, channel.type ? this.#buckets : share),
-      tally = { packets: 0 };
+    const envelope = new Envelope(samples.length, channel.type ? this.#buckets : share);
+    const tally = { packets: 0 };
     this.#plots.push({ channel, paths, envelope, tally });
-    const sample = paths.length > 0 ? compileSampler(paths.slice(0, MAX_SERIES)) : undefined,
-      clock = new TopicClock(timeline);
+    const sample = paths.length > 0 ? compileSampler(paths.slice(0, MAX_SERIES)) : undefined;
+    const clock = new TopicClock(timeline);
     return (packet) => {
-      const run = timeline.run, time = clock.advance(timeOf(packet));
+      const run = timeline.run;
+      const time = clock.advance(timeOf(packet));
       if (timeline.run !== run) {
         this.#marks.restart.add({
           kind: "restart",

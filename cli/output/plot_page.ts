@@ -11,7 +11,9 @@ small, header p { color: #6b7280; font-weight: normal; } small { margin-left: 12
 .u-legend { font-size: 12px; text-align: left; } .u-legend .u-value { min-width: 7em; }
 .fault { color: #dc2626; } .restart { color: #7c3aed; } details { margin-top: 16px; } td { padding-right: 12px; }`;
 
-/** One page that needs no network. Names and values reach it only as JSON, and its DOM only as text. */
+/**
+ * One page that needs no network. Names and values reach it only as JSON, and its DOM only as text.
+ */
 export function plotPage(title: string, summary: string, data: PlotData): string {
   return `<!doctype html>
 <html lang="en">

@@ -63,7 +63,8 @@ export class Screen {
   }
 
   async #readKeys(quit: () => void): Promise<void> {
-    const keyboard = this.#keyboard, keys = new Uint8Array(64);
+    const keyboard = this.#keyboard;
+    const keys = new Uint8Array(64);
     keyboard?.setRaw(true, { cbreak: Deno.build.os !== "windows" });
     for (let count; (count = await keyboard?.read(keys));) {
       if (keys.subarray(0, count).includes(Q)) quit();

@@ -26,12 +26,14 @@ const looksLikeFloat = (value: number) => value === 0 || Math.abs(value) > 1e-30
 
 function printGuess(out: TextBuffer, { view, payloadStart: at, payloadLength }: Packet): void {
   if (payloadLength === 4) {
-    const value = view.getFloat32(at, true), isFloat = looksLikeFloat(value);
+    const value = view.getFloat32(at, true);
+    const isFloat = looksLikeFloat(value);
     out.put(isFloat ? FLOAT32 : INT32);
     if (isFloat) out.float32(value);
     else out.integer(view.getInt32(at, true));
   } else if (payloadLength === 8) {
-    const value = view.getFloat64(at, true), isFloat = looksLikeFloat(value / 1e-200);
+    const value = view.getFloat64(at, true);
+    const isFloat = looksLikeFloat(value / 1e-200);
     out.put(isFloat ? FLOAT64 : INT64);
     if (isFloat) out.float64(value);
     else out.bigint(view.getBigInt64(at, true));
@@ -55,7 +57,8 @@ export function textLines(output: Output, labelWidth: number): Consumer {
   const out = output.buffer;
   return {
     open(channel) {
-      const label = padded(word(channel.label), labelWidth), printContent = contentPrinter(channel);
+      const label = padded(word(channel.label), labelWidth);
+      const printContent = contentPrinter(channel);
       const middle = new Snippet(
         channel.topic ? `  ${output.isTerminal ? styled("cyan", label) : label}  ` : "  ",
       );

@@ -35,8 +35,8 @@ export class CsvRecords {
     this.#header = header.map((name) => unguarded(name.trim()));
     this.#commaIsFree = delimiter !== ",";
     // In a table for one topic, a field may be called `size` or `key`.
-    const lower = this.#header.map((name) => name.toLowerCase().replaceAll(" ", "_")),
-      type = records.fallback?.topic.type;
+    const lower = this.#header.map((name) => name.toLowerCase().replaceAll(" ", "_"));
+    const type = records.fallback?.topic.type;
     const fields = type && isRecord(type) && !lower.includes("topic")
       ? type.fields.map(({ name }) => name)
       : [];
@@ -58,7 +58,8 @@ export class CsvRecords {
     const meta = (name: string) => cells[this.#meta.get(name) ?? -1]?.trim() || undefined;
     const topic = cells[this.#meta.get("topic") ?? -1];
     const name = topic?.startsWith("'") ? unguarded(topic) : meta("topic");
-    const packer = this.#records.packerFor(name, meta("key")), size = meta("size");
+    const packer = this.#records.packerFor(name, meta("key"));
+    const size = meta("size");
     const payload = meta("payload") ?? (size === "0" ? "" : undefined);
     const bytes = payload === undefined ? undefined : parseHex(unguarded(payload));
     if (bytes && size !== undefined && Number(size) !== bytes.length) {
@@ -77,7 +78,8 @@ export class CsvRecords {
   }
 
   #valueOf(packer: TopicPacker, cells: readonly string[]): unknown {
-    const holder: { value?: unknown } = {}, { paths, texts } = this.#columnsFor(packer);
+    const holder: { value?: unknown } = {};
+    const { paths, texts } = this.#columnsFor(packer);
     for (const column of this.#valueColumns) {
       const cell = cells[column] ?? "", path = paths[column];
       if (cell === "" || cell.trim() === "" && (path instanceof ValueError || !isText(path.type))) {
@@ -107,7 +109,10 @@ export class CsvRecords {
     return this.#columns.get(packer)!;
   }
 
-  /** A number as a spreadsheet saves it. Where commas don't set cells apart, they may be decimal ones. */
+  /**
+   * A number as a spreadsheet saves it. Where commas don't set cells apart, they may be decimal
+   * ones.
+   */
   #number(cell: string, isWhole: boolean): string {
     if (isWhole && /[.,]\d+e\+\d+\s*$/i.test(cell)) {
       throw new ValueError(
@@ -136,7 +141,9 @@ export class CsvRecords {
 
 const isText = ({ kind }: Type) => kind === "chars" || kind === "string" || kind === "bytes";
 
-/** An empty cell is an empty text, unless it can mean "absent", or "another field has these bytes". */
+/**
+ * An empty cell is an empty text, unless it can mean "absent", or "another field has these bytes".
+ */
 function fillEmptyText(holder: { value?: unknown }, type: Type, steps: Path["steps"]): void {
   let part = holder.value;
   for (const step of steps) {
@@ -154,9 +161,10 @@ function fillEmptyText(holder: { value?: unknown }, type: Type, steps: Path["ste
 
 /** A column is named as `parse` names it, or without the topic in front, in any letter case. */
 function pathOfColumn({ topic, label }: TopicPacker, name: string): Path | ValueError {
-  const type = topic.type ?? types.float64, lower = name.toLowerCase();
-  const columns = columnsOf(type),
-    bare = ({ steps }: Path) => steps.length > 0 ? pathText(steps) : "value";
+  const type = topic.type ?? types.float64;
+  const lower = name.toLowerCase();
+  const columns = columnsOf(type);
+  const bare = ({ steps }: Path) => steps.length > 0 ? pathText(steps) : "value";
   const found = columns.find((path) => columnName(label, path) === name) ??
     columns.find((path) => bare(path) === name) ??
     columns.find((path) =>

@@ -40,7 +40,9 @@ function packJson(records: RecordPacker, json: unknown): void {
 
 const given = (part: unknown) => part === undefined ? 0 : 1;
 
-/** An object that could be either is the struct itself if each of its names is one of the struct's. */
+/**
+ * An object that could be either is the struct itself if each of its names is one of the struct's.
+ */
 function isBareValue({ fallback }: RecordPacker, object: JsonObject): boolean {
   const type = fallback!.topic.type;
   if (type === undefined || !isRecord(type)) return false;

@@ -9,7 +9,10 @@ import type { Arguments } from "../usage/arguments.ts";
 import { RecordPacker } from "./record_packer.ts";
 import { StdinPacker } from "./stdin_packer.ts";
 
-/** Packs each line of stdin into `buffer` as it comes, and calls `packed` after each packet. Returns the exit code. */
+/**
+ * Packs each line of stdin into `buffer` as it comes, and calls `packed` after each packet. Returns
+ * the exit code.
+ */
 export async function packStdin(
   args: Arguments,
   catalog: Catalog,
@@ -22,8 +25,8 @@ export async function packStdin(
     args.text("lines"),
   );
   const chunks = chunksOf(readableOf(Deno.stdin), "stdin");
-  const lines = wholeLines(chunks, () => packer.linesSoFar),
-    stopper = new Stopper().stopOnSignals();
+  const lines = wholeLines(chunks, () => packer.linesSoFar);
+  const stopper = new Stopper().stopOnSignals();
   for (let next; !output.isClosed && (next = await stopper.wait(lines.next()));) {
     if (next.done) {
       packer.end();

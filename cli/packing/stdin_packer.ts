@@ -88,8 +88,8 @@ export class StdinPacker {
   }
 
   async #recognise(line: string): Promise<void> {
-    const kind = this.#records.fallback?.topic.type?.kind,
-      isText = kind === "string" || kind === "chars";
+    const kind = this.#records.fallback?.topic.type?.kind;
+    const isText = kind === "string" || kind === "chars";
     if (!this.#records.fallback && /^\s*\[/.test(line)) {
       throw new ValueError("expected JSON Lines, found an array; jq -c '.[]' turns one into lines");
     }
@@ -123,7 +123,8 @@ export class StdinPacker {
       import("../io/csv_rows.ts"),
       import("./csv_records.ts"),
     ]);
-    const { cells, delimiter } = splitHeader(line), { fallback } = this.#records;
+    const { cells, delimiter } = splitHeader(line);
+    const { fallback } = this.#records;
     const names = cells.map((cell) => cell.trim()).filter((name) => name !== "");
     const known = names.filter((name) =>
       RECORD_FIELDS.includes(name.toLowerCase()) ||
@@ -131,8 +132,8 @@ export class StdinPacker {
     );
     if (known.length < leastKnown) return false;
     this.#doubt = undefined;
-    const records = new CsvRecords(this.#records, cells, delimiter),
-      rows = new CsvRows(delimiter, this.#line + 1);
+    const records = new CsvRecords(this.#records, cells, delimiter);
+    const rows = new CsvRows(delimiter, this.#line + 1);
     const pack = (cells: string[]) => records.pack(cells);
     this.#table = {
       get line() {

@@ -76,7 +76,8 @@ export class TopicPacker {
     if (catalog.schemaFile === undefined || this.topic.type || catalog.isInSchema(this.topic)) {
       return;
     }
-    const problem = `${catalog.schemaFile} has no such topic`, hint = catalog.hintFor(this.topic);
+    const problem = `${catalog.schemaFile} has no such topic`;
+    const hint = catalog.hintFor(this.topic);
     throw hint ? new ValueError(problem + hint) : this.needsType(problem);
   }
 
@@ -109,7 +110,8 @@ export function packerOfArguments(
     throw usageError("Expected a topic, as in: --topic temperature 36.5");
   }
   args.atMostOne("raw", "raw-file");
-  const packer = new TopicPacker(catalog.selected[0], catalog, args), { type } = packer.topic;
+  const packer = new TopicPacker(catalog.selected[0], catalog, args);
+  const { type } = packer.topic;
   const guarded = <T>(work: () => T) => {
     try {
       return work();
@@ -119,7 +121,9 @@ export function packerOfArguments(
   };
   return guarded(() => {
     packer.refuseStranger();
-    const clock = clockOf(args), file = args.text("raw-file"), hex = args.text("raw");
+    const clock = clockOf(args);
+    const file = args.text("raw-file");
+    const hex = args.text("raw");
     if (file === undefined && hex === undefined) {
       if (!type && !assumesType) {
         throw packer.needsType("a board would misread a value of another type");

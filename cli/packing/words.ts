@@ -4,7 +4,9 @@ import { resolvePath, setAtPath } from "../../lib/payload/paths.ts";
 import { ValueError } from "../../lib/payload/value_error.ts";
 import { parseExactJson } from "../../lib/payload/value_syntax.ts";
 
-/** The value that words spell, with its leaves still text: the writer reads those by their types. */
+/**
+ * The value that words spell, with its leaves still text: the writer reads those by their types.
+ */
 export function valueOfWords(type: Type, words: readonly string[]): unknown {
   const [first] = words;
   if (first === undefined) return isRecord(type) && type.fields.every(isOptional) ? {} : undefined;
@@ -32,12 +34,14 @@ export function valueOfWords(type: Type, words: readonly string[]): unknown {
 function assigned(type: Type, words: readonly string[]): unknown {
   const holder: { value?: unknown } = {};
   for (let at = 0; at < words.length;) {
-    const word = words[at++], equals = word.indexOf("=");
+    const word = words[at++];
+    const equals = word.indexOf("=");
     if (equals <= 0) {
       const example = isRecord(type) ? `, as in ${type.fields[0]?.name}=...` : "";
       throw new ValueError(`expected FIELD=VALUE${example}, got ${quote(word)}`);
     }
-    const path = resolvePath(type, word.slice(0, equals)), parts = [word.slice(equals + 1)];
+    const path = resolvePath(type, word.slice(0, equals));
+    const parts = [word.slice(equals + 1)];
     while (isList(path.type) && at < words.length && !words[at].includes("=")) {
       parts.push(words[at++]);
     }

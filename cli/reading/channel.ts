@@ -23,7 +23,9 @@ export class Channel {
     this.type = topic?.type;
   }
 
-  /** The value of a typed channel's packet, which is borrowed. Whatever was not on the wire is null. */
+  /**
+   * The value of a typed channel's packet, which is borrowed. Whatever was not on the wire is null.
+   */
   value(packet: Packet): unknown {
     const type = this.type!, at = packet.payloadStart, end = at + packet.payloadLength;
     if (type.kind === "message" && (packet.fault || packet.message)) return packet.message ?? null;

@@ -36,7 +36,9 @@ export interface CheckResult {
   readonly expectations: readonly Finding[];
 }
 
-/** Measures every selected topic, and judges the run by `--expect` and by what any run must meet. */
+/**
+ * Measures every selected topic, and judges the run by `--expect` and by what any run must meet.
+ */
 export class Checker {
   readonly #catalog: Catalog;
   readonly #expected: { condition: Condition; topic: TopicDeclaration; expectation: Expectation }[];
@@ -65,7 +67,9 @@ export class Checker {
       isAboutTraffic(condition) && condition.measure !== "count"
     );
     if (timed) requireTime(reader.options, `--expect ${quote(timed.condition.text)}`);
-    const timeline = new Timeline(), tallies: Tally[] = [], timeOf = reader.timeOf;
+    const timeline = new Timeline();
+    const tallies: Tally[] = [];
+    const timeOf = reader.timeOf;
     await reader.run({
       open: (channel) => {
         const stats = new TopicStats(timeline, reader.isLive ? reader.watch : undefined);

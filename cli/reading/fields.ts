@@ -16,7 +16,9 @@ function tryPath(topic: TopicDeclaration, text: string): Path | XrError {
   }
 }
 
-/** The paths of `--field`, each of which must be a part of some selected topic, or of the record. */
+/**
+ * The paths of `--field`, each of which must be a part of some selected topic, or of the record.
+ */
 export class Fields {
   readonly texts: readonly string[];
   /** Whether any of them is a part of a value. */

@@ -31,16 +31,17 @@ export class Filter {
         this.#timeTests.push(valueTest(condition, types.float64));
         continue;
       }
-      const { topic, path } = subjectOf(catalog, condition), { key } = topic;
+      const { topic, path } = subjectOf(catalog, condition);
+      const { key } = topic;
       if (flag === "where" && catalog.chosen.size > 0 && !catalog.chosen.has(key)) {
         throw conditionError(
           text,
           `--where tests each packet by itself, and --topic leaves out ${quote(labelOf(topic))}`,
         );
       }
-      const get = getterOf(path.steps),
-        test = valueTest(condition, path.type),
-        earlier = this.#tests.get(key);
+      const get = getterOf(path.steps);
+      const test = valueTest(condition, path.type);
+      const earlier = this.#tests.get(key);
       let last: unknown;
       const own: Test = (value) => test(last = get(value) ?? null);
       this.#tests.set(key, earlier ? (value) => [earlier(value), own(value)].every(Boolean) : own);
@@ -66,14 +67,17 @@ export class Filter {
     return this.#tests.has(key!);
   }
 
-  /** Whether a packet of this topic could pass: with conditions on values, only their topics can. */
+  /**
+   * Whether a packet of this topic could pass: with conditions on values, only their topics can.
+   */
   admits(key: number): boolean {
     return this.#tests.size === 0 || this.watches(key);
   }
 
   /** Whether a channel's packet meets the conditions on time, and those on its topic. */
   testFor(channel: Channel): (packet: Packet) => boolean {
-    const test = this.#tests.get(channel.topic?.key as number), times = this.#timeTests;
+    const test = this.#tests.get(channel.topic?.key as number);
+    const times = this.#timeTests;
     return (packet) =>
       (times.length === 0 || times.every((each) => each(packet.timestamp))) &&
       (!test || test(channel.value(packet)));

@@ -9,7 +9,9 @@ import type { Stopper } from "../io/stopper.ts";
 import { Progress } from "../output/progress.ts";
 import type { ReadOptions } from "./read_options.ts";
 
-/** In milliseconds. A packet waits for look-ahead this long, which with a timer's lag is under 5. */
+/**
+ * In milliseconds. A packet waits for look-ahead this long, which with a timer's lag is under 5.
+ */
 const HOLD = 2;
 /** A link that is idle for this long gives up on a cut frame. */
 const IDLE = 100;

@@ -60,7 +60,8 @@ export function readOptions(
     );
   const filter = (flag: "where" | "until") =>
     args.has(flag) ? new Filter(flag, args.list(flag), catalog) : undefined;
-  const where = filter("where"), until = filter("until");
+  const where = filter("where");
+  const until = filter("until");
 
   const sizes = catalog.topics.map(({ type }) => type?.size ?? 0);
   const largestType = sizes.reduce((a, b) => Math.max(a, b), catalog.defaultType?.size ?? 0);
@@ -72,8 +73,8 @@ export function readOptions(
     Math.max(DEFAULT_MAX_PAYLOAD, largestType);
   const misfit = catalog.selected.find(({ type }) => (type?.size ?? 0) > maxPayload);
   if (misfit || (catalog.defaultType?.size ?? 0) > maxPayload) {
-    const what = misfit ? quote(labelOf(misfit)) : "--type",
-      size = (misfit?.type ?? catalog.defaultType)!.size;
+    const what = misfit ? quote(labelOf(misfit)) : "--type";
+    const size = (misfit?.type ?? catalog.defaultType)!.size;
     throw usageError(
       `--max-payload ${maxPayload} is too small for ${what}, which takes ${size} bytes`,
     );
@@ -107,7 +108,9 @@ export function readOptions(
   return { ...settings, sources: names.map((name) => sourceOf(name, sourceOptions)) };
 }
 
-/** Whether the host's clock measures the run: on a link, or on a pipe that is watched for a time. */
+/**
+ * Whether the host's clock measures the run: on a link, or on a pipe that is watched for a time.
+ */
 export function isLive({ sources, duration }: ReadOptions): boolean {
   return sources.some(({ kind }) => kind === "link" || kind === "pipe" && duration !== undefined);
 }

@@ -31,7 +31,9 @@ export interface Consumer {
 /** After this many microseconds of bytes that make no packet, a live link's user is told. */
 const HINT_AFTER = 1e6;
 
-/** One run over the sources: it selects packets for a consumer, and keeps the facts for a verdict. */
+/**
+ * One run over the sources: it selects packets for a consumer, and keeps the facts for a verdict.
+ */
 export class Reader {
   readonly options: ReadOptions;
   readonly stopper: Stopper;
@@ -51,11 +53,15 @@ export class Reader {
   /** Where the packet that ended the run ends. What follows it has not been asked for. */
   #cutOff = Infinity;
   #isCutOff = false;
-  /** Packets past the cut-off, those that the consumer didn't get, and those that `--count` counts. */
+  /**
+   * Packets past the cut-off, those that the consumer didn't get, and those that `--count` counts.
+   */
   #ignored = 0;
   #rejected = 0;
   #taken = 0;
-  /** The count of packets when the stream began; undefined once a fault has seen that it has risen. */
+  /**
+   * The count of packets when the stream began; undefined once a fault has seen that it has risen.
+   */
   #packetsAtOpen: number | undefined = 0;
   #isEnding = false;
   #hinted = false;
@@ -175,8 +181,8 @@ export class Reader {
   // Topics are made as their keys appear, so a large schema costs nothing for those that don't.
   #onNewKey(packet: Packet): void {
     const { catalog, selection, where, format } = this.options, key = packet.key;
-    const declared = catalog.find(key),
-      isSelected = (selection?.has(key) ?? true) && (where?.admits(key) ?? true);
+    const declared = catalog.find(key);
+    const isSelected = (selection?.has(key) ?? true) && (where?.admits(key) ?? true);
     if (!declared && this.#undeclared >= MAX_UNDECLARED) {
       return (this.#overflow ??= this.#receiver(new Channel(), isSelected))(packet);
     }
@@ -202,7 +208,8 @@ export class Reader {
     if (handle && !where && !until && !count && !reconnect && !this.faults.hasLongLead) {
       return handle;
     }
-    const accepts = where?.testFor(channel), isWatched = until?.watches(key) ?? false;
+    const accepts = where?.testFor(channel);
+    const isWatched = until?.watches(key) ?? false;
     return (packet) => {
       if (this.#isCutOff) return void this.#ignored++;
       if (packet.payloadLength > this.largestPayload) this.largestPayload = packet.payloadLength;

@@ -7,7 +7,8 @@ import type { Catalog } from "../catalog.ts";
 
 /** The path that `text` names in a topic's type: with the topic in front, or else without it. */
 export function pathIn(topic: TopicDeclaration, text: string): Path {
-  const label = labelOf(topic), type = topic.type!;
+  const label = labelOf(topic);
+  const type = topic.type!;
   if (!startsPath(text, label)) return resolvePath(type, text);
   try {
     // A struct is no value to compare, so a field that shares the topic's name is the likelier one.
@@ -36,8 +37,8 @@ export function subjectOf(
   if (!topic?.type) {
     const fields = only && "fields" in only.type! ? only.type.fields.map(({ name }) => name) : [];
     const hint = topic ? "" : suggestion(head, [...catalog.topics.map(labelOf), ...fields]);
-    const name = topic ? labelOf(topic) : head,
-      remedy = `; give its type, as in --topic ${name}=float32, or a schema`;
+    const name = topic ? labelOf(topic) : head;
+    const remedy = `; give its type, as in --topic ${name}=float32, or a schema`;
     throw conditionError(text, `${quote(name)} is no topic with a known type${hint || remedy}`);
   }
   try {

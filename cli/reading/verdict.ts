@@ -42,8 +42,8 @@ export function emptinessFailure(reader: Reader): string | undefined {
   if (reader.packets === 0) {
     return reader.bytes === 0 ? "no packet: no bytes came" : "no packet was found";
   }
-  const { catalog, where } = reader.options,
-    named = catalog.selected.filter(({ key }) => catalog.named.has(key));
+  const { catalog, where } = reader.options;
+  const named = catalog.selected.filter(({ key }) => catalog.named.has(key));
   const hint = named.map((topic) => catalog.hintFor(topic)).find(Boolean) ?? "";
   const by = where
     ? "met --where"

@@ -10,7 +10,8 @@ const NEGATIVE_NUMBER = /^-(\.?\d|inf(inity)?$|nan$)/i;
 
 /**
  * A command's flags and operands, checked against the command table.
- * Node's `parseArgs` takes -12.5 for flags, and loading it would use up most of `pack`'s start-up goal.
+ * Node's `parseArgs` takes -12.5 for flags, and loading it would use up most of `pack`'s start-up
+ * goal.
  */
 export class Arguments {
   readonly operands: string[] = [];
@@ -19,7 +20,8 @@ export class Arguments {
   constructor(command: CommandName, words: readonly string[]) {
     const flags = flagsOf(command);
     for (let at = 0; at < words.length;) {
-      const word = words[at++], [, typed, inline] = FLAG.exec(word) ?? [];
+      const word = words[at++];
+      const [, typed, inline] = FLAG.exec(word) ?? [];
       if (word === "--") this.operands.push(...words.slice(at, at = words.length));
       else if (typed === undefined || NEGATIVE_NUMBER.test(word)) this.operands.push(word);
       else {
@@ -52,7 +54,8 @@ export class Arguments {
 
   /** A flag's value as `parse` reads it, which gives undefined for what is not `wanted`. */
   parsed<T>(name: FlagName, wanted: string, parse: (text: string) => T | undefined): T | undefined {
-    const text = this.text(name), value = text === undefined ? undefined : parse(text);
+    const text = this.text(name);
+    const value = text === undefined ? undefined : parse(text);
     if (text === undefined || value !== undefined) return value;
     throw usageError(`--${name}: expected ${wanted}, got ${quote(text)}`);
   }

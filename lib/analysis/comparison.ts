@@ -8,7 +8,9 @@ export type Test = (value: unknown) => boolean;
 
 export type Numeric = number | bigint;
 
-/** Compares numbers with the condition's bounds, as `parseBound` reads them. NaN meets only `!=`. */
+/**
+ * Compares numbers with the condition's bounds, as `parseBound` reads them. NaN meets only `!=`.
+ */
 export function numericTest(
   { operator, bounds, text }: Condition,
   wanted: string,
@@ -36,7 +38,9 @@ export function isNumeric(type: Type): type is ScalarType | EnumType {
   return type.kind === "scalar" || type.kind === "enum";
 }
 
-/** A scalar's or an enum's value as a number: a bool is 0 or 1, and a name is what it stands for. */
+/**
+ * A scalar's or an enum's value as a number: a bool is 0 or 1, and a name is what it stands for.
+ */
 export function numericOf(type: ScalarType | EnumType, value: unknown): Numeric | undefined {
   if (typeof value === "number" || typeof value === "bigint") return value;
   if (typeof value === "boolean") return value ? 1 : 0;

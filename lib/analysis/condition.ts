@@ -56,7 +56,8 @@ export function parseCondition(text: string): Condition {
         : "expected one of == != < <= > >=, or: in LOW..HIGH",
     );
   }
-  const operator = found[0].trim() as Operator, left = text.slice(0, found.index).trim();
+  const operator = found[0].trim() as Operator;
+  const left = text.slice(0, found.index).trim();
   const right = text.slice(found.index + found[0].length).trim();
   const bounds = operator === "in" ? right.split("..").map((bound) => bound.trim()) : [right];
   if (left === "") throw refuse(`expected a topic or a field before ${operator}`);

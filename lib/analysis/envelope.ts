@@ -97,7 +97,9 @@ export class Envelope {
   }
 }
 
-/** Takes a later value into a pair of extremes: a new extreme goes last, and the other one first. */
+/**
+ * Takes a later value into a pair of extremes: a new extreme goes last, and the other one first.
+ */
 function widen(cells: Float64Array, pair: number, value: number): void {
   const first = cells[pair], second = cells[pair + 1];
   if (first !== first) cells[pair] = cells[pair + 1] = value;

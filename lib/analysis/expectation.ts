@@ -56,7 +56,8 @@ export function trafficExpectation(condition: Condition): Expectation {
       if (measure === "restarts") {
         return { passed: test(stats.restarts), found: String(stats.restarts) };
       }
-      const { rate, longestGap } = stats.timing(), figure = measure === "rate" ? rate : longestGap;
+      const { rate, longestGap } = stats.timing();
+      const figure = measure === "rate" ? rate : longestGap;
       if (Number.isNaN(figure)) {
         return failure(`no time passed over its ${counted(stats.count, "packet")}`);
       }
@@ -73,7 +74,8 @@ export function valueExpectation(condition: Condition, path: Path): Expectation 
 }
 
 function everyPacket(condition: Condition, { steps, type }: Path): Expectation {
-  const get = getterOf(steps), test = valueTest(condition, type);
+  const get = getterOf(steps);
+  const test = valueTest(condition, type);
   let failures = 0, first = "", low = Infinity, high = -Infinity, last: unknown;
   const show = (part: unknown) => printed(plainPrinterOf(type), part ?? null);
   return {
@@ -106,7 +108,8 @@ function aggregate(condition: Condition, { steps, type }: Path): Expectation {
       `${measure} needs a number, and ${quote(subject)} is a ${type.name}`,
     );
   }
-  const get = getterOf(steps), test = boundsTest(condition, type);
+  const get = getterOf(steps);
+  const test = boundsTest(condition, type);
   const isFloat32 = type.kind === "scalar" && type.name === "float32";
   let count = 0, sum = 0, lost = 0, extreme: Numeric = 0;
   return {
@@ -116,7 +119,8 @@ function aggregate(condition: Condition, { steps, type }: Path): Expectation {
       const beats = measure === "min" ? number < extreme : number > extreme;
       if (count++ === 0 || beats || number !== number) extreme = number;
       // Kahan's sum, so that the mean of equal values is that value.
-      const term = Number(number) - lost, total = sum + term;
+      const term = Number(number) - lost;
+      const total = sum + term;
       lost = Number.isFinite(total) ? total - sum - term : 0;
       sum = total;
     },

@@ -42,7 +42,8 @@ export class TopicStats {
   /** `timestamp` is NaN where there is no time. */
   add(timestamp: number, size: number): void {
     const clock = this.#clock, gap = timestamp - clock.timestamp;
-    // In a steady stream one test covers the first packets, restarts, a new longest gap and a new size.
+    // In a steady stream one test covers the first packets, restarts, a new longest gap and a new
+    // size.
     if (gap >= 0 && gap <= this.#longestGap && size === this.#steadySize) {
       this.#addGap(gap);
       clock.advance(timestamp);
@@ -59,7 +60,8 @@ export class TopicStats {
     const edges = [Math.max(0, this.#firstSeen - start), end - this.#lastSeen];
     const gaps = this.count - 1 - this.restarts, meanDeviation = this.#deviations / gaps;
     const period = gaps > 0 ? this.#firstGap + meanDeviation : 0;
-    // A steady topic is silent for up to one period at each end, so only the excess lowers its rate.
+    // A steady topic is silent for up to one period at each end, so only the excess lowers its
+    // rate.
     const span = edges.reduce(
       (sum, edge) => sum + Math.max(0, edge - period),
       gaps * period + this.#restartSilence,
@@ -84,9 +86,9 @@ export class TopicStats {
   }
 
   #addIrregular(timestamp: number, gap: number, size: number): void {
-    const before = this.#lastSeen,
-      place = this.#clock.advance(timestamp),
-      seen = this.#host?.now ?? place;
+    const before = this.#lastSeen;
+    const place = this.#clock.advance(timestamp);
+    const seen = this.#host?.now ?? place;
     if (this.count === 0) this.#firstSeen = seen;
     else if (gap < 0) {
       this.restarts++;

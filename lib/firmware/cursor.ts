@@ -36,7 +36,8 @@ export class Cursor {
 
   /** An unsigned number of 1, 2, 3, 4 or 8 bytes; rounded past 2^53, where no offset lies. */
   uint(size: number): number {
-    const at = this.take(size), view = this.#view;
+    const at = this.take(size);
+    const view = this.#view;
     if (size === 4) return view.getUint32(at, true);
     if (size === 1) return view.getUint8(at);
     if (size === 8) return view.getUint32(at, true) + view.getUint32(at + 4, true) * 2 ** 32;

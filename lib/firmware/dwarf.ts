@@ -70,7 +70,8 @@ export class Dwarf {
     picks?: (tag: number) => boolean,
   ): Entry[] {
     if (!parent.hasChildren) return [];
-    const section = unit.section.seek(attributesAt), children = [];
+    const section = unit.section.seek(attributesAt);
+    const children = [];
     unit.skipAttributes(parent, parent.sizes.length);
     for (let offset = section.at, shape; (shape = unit.readShape()); offset = section.at) {
       if (!picks || picks(shape.tag)) {
@@ -90,7 +91,8 @@ export class Dwarf {
   }
 
   name(entry: Entry): string | undefined {
-    const form = this.#seek(entry, AT.name), { unit } = entry;
+    const form = this.#seek(entry, AT.name);
+    const { unit } = entry;
     if (form === undefined) return undefined;
     if (form === FORM.string) return unit.section.string();
     if (form === FORM.lineStrp) {
@@ -110,7 +112,9 @@ export class Dwarf {
 
   /** A constant, or the offset that a location adds. Undefined if it is absent or is computed. */
   constant(entry: Entry, attribute: number): bigint | undefined {
-    const form = this.#seek(entry, attribute), { unit, shape } = entry, { section } = unit;
+    const form = this.#seek(entry, attribute);
+    const { unit, shape } = entry;
+    const { section } = unit;
     if (form === undefined || form === FORM.data16 || LOCAL_REFERENCES.includes(form)) {
       return undefined;
     }
@@ -133,7 +137,8 @@ export class Dwarf {
 
   /** The entry that an attribute refers to. */
   follow(entry: Entry, attribute: number): Entry | undefined {
-    const form = this.#seek(entry, attribute), { unit } = entry;
+    const form = this.#seek(entry, attribute);
+    const { unit } = entry;
     if (form === undefined) return undefined;
     if (LOCAL_REFERENCES.includes(form)) {
       return this.#entryAt(unit, unit.start + this.#plain(unit, form));
@@ -153,7 +158,8 @@ export class Dwarf {
   }
 
   #readUnits(suffix: string): Unit[] {
-    const section = this.#section(suffix), units = [];
+    const section = this.#section(suffix);
+    const units = [];
     for (let at = 0; at < section.bytes.length; at = units.at(-1)!.end) {
       units.push(new Unit(section, at, this.#section("abbrev")));
     }

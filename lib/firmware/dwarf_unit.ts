@@ -73,7 +73,8 @@ export class Unit {
     this.section = section.seek(start);
     this.start = start;
     this.#table = table;
-    const short = section.uint(4), offsetSize = this.offsetSize = short === DWARF64 ? 8 : 4;
+    const short = section.uint(4);
+    const offsetSize = this.offsetSize = short === DWARF64 ? 8 : 4;
     const length = short === DWARF64 ? section.uint(8) : short;
     this.end = section.take(length) + length;
     const version = this.version = section.seek(this.end - length).uint(2);
@@ -98,7 +99,9 @@ export class Unit {
     this.root = section.at;
   }
 
-  /** The shape of the entry at the cursor, which moves on to its attributes. Undefined ends a list. */
+  /**
+   * The shape of the entry at the cursor, which moves on to its attributes. Undefined ends a list.
+   */
   readShape(): Abbreviation | undefined {
     const code = this.section.at < this.end ? this.section.uleb() : 0;
     return code === 0 ? undefined : this.#abbreviations[code] ?? this.#readAbbreviationsTo(code);
@@ -163,7 +166,8 @@ export class Unit {
   #readAbbreviationsTo(wanted: number): Abbreviation {
     const table = this.#table.seek(this.#tableAt);
     for (let code; (code = table.uleb()) !== 0;) {
-      const tag = table.uleb(), hasChildren = table.uint(1) !== 0;
+      const tag = table.uleb();
+      const hasChildren = table.uint(1) !== 0;
       const names = [], forms = [], sizes = [], constantsAt = [];
       let size = 0;
       for (let name, form; (name = table.uleb()) + (form = table.uleb()) !== 0;) {

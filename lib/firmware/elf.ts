@@ -34,7 +34,8 @@ export class Elf {
 
   constructor(bytes: Uint8Array) {
     const file = this.#file = new Cursor("the file", bytes);
-    const width = file.seek(4).uint(1), order = file.uint(1);
+    const width = file.seek(4).uint(1);
+    const order = file.uint(1);
     if (order === 2) {
       throw new XrError("ARG_ERR", "it is big-endian, and LibXR's payloads are little-endian");
     }
@@ -42,9 +43,9 @@ export class Elf {
     const word = this.#word = 4 * width;
     this.isRelocatable = file.seek(16).uint(2) === RELOCATABLE;
     const table = file.seek(24 + 2 * word).uint(word);
-    const entrySize = file.seek(34 + 3 * word).uint(2),
-      count = file.uint(2),
-      namesIndex = file.uint(2);
+    const entrySize = file.seek(34 + 3 * word).uint(2);
+    const count = file.uint(2);
+    const namesIndex = file.uint(2);
     if (table === 0) return;
     if (entrySize < 16 + 6 * word) throw damaged(`its section headers have ${entrySize} bytes`);
 
@@ -53,7 +54,9 @@ export class Elf {
         "a section header",
         this.#part("its section table", table + index * entrySize, entrySize),
       );
-      const nameAt = header.uint(4), type = header.uint(4), flags = header.uint(word);
+      const nameAt = header.uint(4);
+      const type = header.uint(4);
+      const flags = header.uint(word);
       header.take(word);
       return {
         nameAt,
@@ -65,8 +68,8 @@ export class Elf {
       };
     };
     // Counts that don't fit the header are kept in the first section.
-    const total = count || read(0).size,
-      names = read(namesIndex === EXTENDED_INDEX ? read(0).link : namesIndex);
+    const total = count || read(0).size;
+    const names = read(namesIndex === EXTENDED_INDEX ? read(0).link : namesIndex);
     const nameTable = new Cursor(
       "its table of section names",
       this.#part("its section names", names.offset, names.size),
@@ -82,7 +85,8 @@ export class Elf {
     const loaded = this.#sections.filter(({ type, flags }) =>
       flags & ALLOCATED && type !== NO_BITS
     );
-    const total = loaded.reduce((sum, { size }) => sum + size, 0), { bytes } = this.#file;
+    const total = loaded.reduce((sum, { size }) => sum + size, 0);
+    const { bytes } = this.#file;
     const parts = loaded.map(({ name, offset, size }) => this.#part(name, offset, size));
     return parts.length > 0 && total <= bytes.length ? parts : [bytes];
   }

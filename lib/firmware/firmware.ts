@@ -35,8 +35,8 @@ export class Firmware {
         "it is Intel HEX; give the ELF, or a .bin from objcopy -O binary",
       );
     }
-    const elf = isElf(bytes) ? new Elf(bytes) : undefined,
-      dwarf = elf && !elf.isRelocatable ? new Dwarf(elf) : undefined;
+    const elf = isElf(bytes) ? new Elf(bytes) : undefined;
+    const dwarf = elf && !elf.isRelocatable ? new Dwarf(elf) : undefined;
     this.#loaded = elf?.loadedParts() ?? [bytes];
     if (elf?.isRelocatable) {
       this.whyNoTypes = "this is an object file; types need the linked ELF, built with -g";
@@ -70,9 +70,13 @@ export class Firmware {
     return [...new Map(all.map((payload) => [identity(payload), payload])).values()];
   }
 
-  /** The type of a C++ name such as `app::Host::Target`, of a built-in one, or of an array of either. */
+  /**
+   * The type of a C++ name such as `app::Host::Target`, of a built-in one, or of an array of
+   * either.
+   */
   typeNamed(name: string): Type {
-    const found = this.#ownType(name), debug = this.#debug;
+    const found = this.#ownType(name);
+    const debug = this.#debug;
     try {
       return found ??
         parseTypeAmong(name, { find: (part) => this.#ownType(part), names: () => [] });
@@ -80,8 +84,8 @@ export class Firmware {
       if (!(error instanceof LayoutError)) throw error;
     }
     if (!debug) throw new XrError("NOT_FOUND", this.whyNoTypes!);
-    const payloads = this.payloadTypes().map(({ name }) => name),
-      template = name.replace(/<.*/s, "<");
+    const payloads = this.payloadTypes().map(({ name }) => name);
+    const template = name.replace(/<.*/s, "<");
     // A compiler spells a template's arguments its own way: `short int` for `int16_t`.
     const namesake = debug.scopes.search(splitName(name).at(-1) ?? "")[0] ??
       payloads.find((each) => name !== template && each.includes(template));
@@ -95,7 +99,8 @@ export class Firmware {
   }
 
   #ownType(name: string): Type | undefined {
-    const debug = this.#debug, path = debug?.scopes.complete(splitName(name)) ?? [];
+    const debug = this.#debug;
+    const path = debug?.scopes.complete(splitName(name)) ?? [];
     const entries = path.length > 0
       ? debug!.scopes.find(path).filter(({ tag }) => tag !== TAG.namespace)
       : [];
@@ -116,7 +121,8 @@ export class Firmware {
   }
 
   #payloadOf({ entry: reference, spelling = "Unnamed" }: PayloadEntry): PayloadType {
-    const { dwarf, importer } = this.#debug!, { entry, name } = importer.resolve(reference);
+    const { dwarf, importer } = this.#debug!;
+    const { entry, name } = importer.resolve(reference);
     const size = dwarf.number(entry, AT.byteSize);
     try {
       const type = importer.import(reference, spelling);

@@ -48,8 +48,8 @@ export function inferSchema(
   const payloads = needsPayloads ? firmware.payloadTypes() : [];
 
   const topics = [...keys].map((key): AnnotatedTopic => {
-    const found = [...names.get(key) ?? []],
-      name = given.get(key)?.name ?? (found.length === 1 ? found[0] : undefined);
+    const found = [...names.get(key) ?? []];
+    const name = given.get(key)?.name ?? (found.length === 1 ? found[0] : undefined);
     const aboutName = name !== undefined
       ? ""
       : found.length > 1
@@ -98,9 +98,9 @@ function typeFor(
   const { smallest = 0, largest = 0 } = sizes ?? {};
   const size = smallest === largest ? counted(largest, "byte") : `${smallest} to ${largest} bytes`;
   if (given?.type) {
-    const { type } = given,
-      differs = sizes && type.size !== undefined &&
-        (type.size !== smallest || type.size !== largest);
+    const { type } = given;
+    const differs = sizes && type.size !== undefined &&
+      (type.size !== smallest || type.size !== largest);
     return {
       type,
       remark: differs ? `the type has ${type.size} bytes, but the capture has ${size}` : undefined,

@@ -9,7 +9,10 @@ const EIGEN_SCALARS: Record<string, ScalarType<number>> = {
 };
 const ROW_MAJOR = 1;
 
-/** The built-in type that one of Eigen's or LibXR's math types is laid out as, by its qualified name. */
+/**
+ * The built-in type that one of Eigen's or LibXR's math types is laid out as, by its qualified
+ * name.
+ */
 export function mathTypeNamed(name: string): FixedType | undefined {
   const [, template, argument] =
     /^(?:LibXR::(?=Q|Euler|Pos|Rot|Tra|Axis)|Eigen::(?=Q))(Quaternion|EulerAngle|Position|RotationMatrix|Transform|Axis)<(float|double)(?:, ?\w+)?>$/
@@ -21,7 +24,8 @@ export function mathTypeNamed(name: string): FixedType | undefined {
   const [, element, ...numbers] =
     /^Eigen::(?:Matrix|Array)<(float|double|int), ?(\d+), ?(\d+), ?(\d+)[^<>]*>$/.exec(name) ?? [];
   if (!element) return undefined;
-  const scalar = EIGEN_SCALARS[element], [rows, columns, options] = numbers.map(Number);
+  const scalar = EIGEN_SCALARS[element];
+  const [rows, columns, options] = numbers.map(Number);
   if (rows * columns === 3 && scalar.family === "float") return types.position(scalar);
   if (rows > 1 && columns > 1 && options & ROW_MAJOR) {
     return types.array(types.array(scalar, columns), rows);

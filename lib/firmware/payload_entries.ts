@@ -13,7 +13,8 @@ export interface PayloadEntry {
 
 /** The entries of the types that the firmware creates topics with, or subscribes to. */
 export function payloadEntries(dwarf: Dwarf, scopes: Scopes): PayloadEntry[] {
-  const found: PayloadEntry[] = [], seen = new Set<string>();
+  const found: PayloadEntry[] = [];
+  const seen = new Set<string>();
   const visit = (scope: Entry, depth: number) => {
     for (const child of dwarf.children(scope, (tag) => tag === TAG.subprogram || isClassTag(tag))) {
       const name = scopes.nameOf(child) ?? "";

@@ -64,9 +64,13 @@ export class Scopes {
     ]);
   }
 
-  /** The names of the scopes around an entry, and its own. Unnamed and inline scopes are left out. */
+  /**
+   * The names of the scopes around an entry, and its own. Unnamed and inline scopes are left out.
+   */
   pathOf(entry: Entry): string[] {
-    const dwarf = this.#dwarf, declared = dwarf.follow(entry, AT.specification) ?? entry, path = [];
+    const dwarf = this.#dwarf;
+    const declared = dwarf.follow(entry, AT.specification) ?? entry;
+    const path = [];
     let scope: Entry | undefined = dwarf.rootOf(declared);
     for (let depth = 0; depth < MAX_DEPTH; depth++) {
       scope = this.#childrenOf(scope).findLast(({ offset }) => offset <= declared.offset);
@@ -81,9 +85,12 @@ export class Scopes {
     return [...path, this.nameOf(declared) ?? ""];
   }
 
-  /** The entry that defines a type, which may lie in another unit than one that only declares it. */
+  /**
+   * The entry that defines a type, which may lie in another unit than one that only declares it.
+   */
   definitionOf(entry: Entry): Entry | undefined {
-    const dwarf = this.#dwarf, signed = dwarf.follow(entry, AT.signature);
+    const dwarf = this.#dwarf;
+    const signed = dwarf.follow(entry, AT.signature);
     if (signed || !dwarf.has(entry, AT.declaration)) return signed ?? entry;
     return this.find(this.pathOf(entry)).find((other) =>
       other.tag !== TAG.namespace && !dwarf.has(other, AT.declaration)
@@ -92,9 +99,9 @@ export class Scopes {
 
   /** Its own name, which the stub of a type unit leaves to that unit. */
   nameOf(entry: Entry): string | undefined {
-    const dwarf = this.#dwarf,
-      name = dwarf.name(entry),
-      signed = name ? undefined : dwarf.follow(entry, AT.signature);
+    const dwarf = this.#dwarf;
+    const name = dwarf.name(entry);
+    const signed = name ? undefined : dwarf.follow(entry, AT.signature);
     return name ?? (signed && dwarf.name(signed));
   }
 
@@ -110,10 +117,11 @@ export class Scopes {
   }
 
   #membersOf(path: readonly string[]): Members {
-    const key = path.map(tight).join("::"), dwarf = this.#dwarf;
+    const key = path.map(tight).join("::");
+    const dwarf = this.#dwarf;
     if (this.#members.has(key)) return this.#members.get(key)!;
-    const members: Members = new Map(),
-      scopes = this.find(path).map((entry) => ({ entry, depth: 0 }));
+    const members: Members = new Map();
+    const scopes = this.find(path).map((entry) => ({ entry, depth: 0 }));
     for (const { entry: scope, depth } of scopes) {
       const children = dwarf.children(scope, isNamedTag);
       for (const child of children) {

@@ -14,7 +14,8 @@ export function findTopicNames(
 ): Map<number, Set<string>> {
   // The CRC is linear: a tail's hash is the XOR of what each byte adds at its distance from the
   // end, and of what the start value has become. So each longer tail costs one look-up.
-  const added = new Int32Array(256 * LONGEST_NAME), starts = new Int32Array(LONGEST_NAME);
+  const added = new Int32Array(256 * LONGEST_NAME);
+  const starts = new Int32Array(LONGEST_NAME);
   for (let byte = 0; byte < 256; byte++) added[byte] = crc32Step(0, byte);
   for (let i = 256; i < added.length; i++) {
     added[i] = added[i - 256] >>> 8 ^ added[added[i - 256] & 255];

@@ -54,7 +54,10 @@ export class TypeImporter {
     this.#scopes = scopes;
   }
 
-  /** The entry behind typedefs and qualifiers, and its C++ name, which is a typedef's if it has no other. */
+  /**
+   * The entry behind typedefs and qualifiers, and its C++ name, which is a typedef's if it has no
+   * other.
+   */
   resolve(entry: Entry | undefined): { entry: Entry; name: string } {
     let alias: Entry | undefined;
     for (
@@ -70,14 +73,17 @@ export class TypeImporter {
     if (!isClassTag(entry.tag) && entry.tag !== TAG.enumeration) {
       return { entry, name: this.#dwarf.name(entry) ?? "" };
     }
-    const own = this.#scopes.pathOf(entry),
-      path = own.at(-1) === "" && alias ? this.#scopes.pathOf(alias) : own;
+    const own = this.#scopes.pathOf(entry);
+    const path = own.at(-1) === "" && alias ? this.#scopes.pathOf(alias) : own;
     return { entry, name: path.at(-1) === "" ? "" : path.filter(Boolean).join("::") };
   }
 
-  /** Undefined for a type that holds no data. `fallback` names a struct or an enum that has no name. */
+  /**
+   * Undefined for a type that holds no data. `fallback` names a struct or an enum that has no name.
+   */
   import(reference: Entry | undefined, fallback: string): FixedType | undefined {
-    const { entry, name } = this.resolve(reference), id = identityOf(entry);
+    const { entry, name } = this.resolve(reference);
+    const id = identityOf(entry);
     if (this.#done.has(id)) return this.#done.get(id);
     try {
       if (++this.#depth > MAX_DEPTH) throw tooDeep();
@@ -99,7 +105,8 @@ export class TypeImporter {
     }
 
     const math = mathTypeNamed(name);
-    // A target that aligns less lays a Transform out differently, and then it is read as any struct.
+    // A target that aligns less lays a Transform out differently, and then it is read as any
+    // struct.
     const isCertain = math && !name.includes("Transform") && !dwarf.has(entry, AT.byteSize);
     // An opaque enum has no values anywhere, but it has a size.
     const isOpaque = entry.tag === TAG.enumeration && dwarf.has(entry, AT.byteSize);
@@ -124,8 +131,8 @@ export class TypeImporter {
 
   /** What has no scalar of its own, such as `long double`, comes out as its bytes. */
   #base(entry: Entry): FixedType {
-    const size = this.#dwarf.number(entry, AT.byteSize) ?? 0,
-      encoding = this.#dwarf.number(entry, AT.encoding) ?? 0;
+    const size = this.#dwarf.number(entry, AT.byteSize) ?? 0;
+    const encoding = this.#dwarf.number(entry, AT.encoding) ?? 0;
     if (encoding === ENCODING.boolean && size === 1) return types.bool;
     const family = encoding === ENCODING.float
       ? "float"
@@ -138,9 +145,9 @@ export class TypeImporter {
   }
 
   #array(entry: Entry, name: string): FixedType | undefined {
-    const dwarf = this.#dwarf,
-      inner = dwarf.follow(entry, AT.type),
-      element = this.import(inner, name);
+    const dwarf = this.#dwarf;
+    const inner = dwarf.follow(entry, AT.type);
+    const element = this.import(inner, name);
     const lengths = dwarf.children(entry, (tag) => tag === TAG.subrange)
       .map((range) =>
         dwarf.number(range, AT.count) ?? ((dwarf.number(range, AT.upperBound) ?? -1) + 1) % 2 ** 32
@@ -182,8 +189,8 @@ export class TypeImporter {
           `${quote(ownerName)} has a virtual base, whose place is known only at run time`,
         );
       }
-      const name = dwarf.name(entry) || undefined,
-        type = this.import(dwarf.follow(entry, AT.type), `${ownerName}_${name ?? "part"}`);
+      const name = dwarf.name(entry) || undefined;
+      const type = this.import(dwarf.follow(entry, AT.type), `${ownerName}_${name ?? "part"}`);
       const place = type &&
         this.#placeOf(entry, type, owner.tag === TAG.union ? undefined : previous);
       previous = place;
@@ -209,9 +216,9 @@ export class TypeImporter {
 
   #placeOf(entry: Entry, type: FixedType, previous: Place | undefined): Place {
     const number = (attribute: number) => this.#dwarf.number(entry, attribute);
-    const offset = number(AT.dataMemberLocation) ?? 0,
-      bits = number(AT.bitSize),
-      fromTop = number(AT.bitOffset);
+    const offset = number(AT.dataMemberLocation) ?? 0;
+    const bits = number(AT.bitSize);
+    const fromTop = number(AT.bitOffset);
     if (bits === undefined) {
       // Clang 14 describes a bit-field as wide as its type as a plain member, even in mid-byte.
       const free = previous?.bits ? 8 * previous.offset + previous.bitOffset! + previous.bits : 0;

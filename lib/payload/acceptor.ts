@@ -91,7 +91,9 @@ export class Acceptor {
     const { length, element } = type;
     if (this.#fromText && element.kind === "array" && typeof (value[0] ?? {}) !== "object") {
       // A flat list fills the rows in turn, as in C.
-      const row = flatLength(element), total = length! * row, items = Array.from(value);
+      const row = flatLength(element);
+      const total = length! * row;
+      const items = Array.from(value);
       if (items.length === total || this.zeroMissing && items.length < total) {
         return Array.from({ length: length! }, (_, i) => items.slice(i * row, (i + 1) * row));
       }

@@ -15,7 +15,8 @@ function bytesOf({ offset, bitOffset, bits }: StructField): { place: string; shi
 
 /** Code for the raw value of a bit-field of the struct at `at`. */
 export function readBits(field: StructField): string {
-  const { family, signed } = storageOf(field), bits = field.bits!;
+  const { family, signed } = storageOf(field);
+  const bits = field.bits!;
   if (family === "bigint") {
     const parts = bytesOf(field).map(({ place, shift }) => `BigInt(${place}) << ${shift}n`);
     return `BigInt.${signed ? "asIntN" : "asUintN"}(${bits}, ${parts.join(" | ")})`;

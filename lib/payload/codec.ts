@@ -45,7 +45,8 @@ export class Codec<T = unknown> {
   /** The payload, in the workspace. This is several times quicker. */
   encode(value: T, workspace: CodecWorkspace): PayloadView;
   encode(value: T, workspace?: CodecWorkspace): Uint8Array | PayloadView {
-    const output = workspace?.takeOutput(), buffer = output?.buffer ?? takeScratch();
+    const output = workspace?.takeOutput();
+    const buffer = output?.buffer ?? takeScratch();
     try {
       buffer.length = this.#put(buffer, 0, value);
     } catch (error) {

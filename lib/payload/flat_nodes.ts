@@ -72,7 +72,9 @@ export class FlatNodes {
 
   /** The value of a node that has no children. Bytes are a view of the payload. */
   value(node: number): number | bigint | boolean | string | Uint8Array | undefined {
-    const kind = this.kind(node), start = this.starts[node], end = start + this.lengths[node];
+    const kind = this.kind(node);
+    const start = this.starts[node];
+    const end = start + this.lengths[node];
     if (kind === "absent") return undefined;
     if (kind === "string") return readText(this.payload, start, end);
     if (kind === "bytes") return this.payload.subarray(start, end);

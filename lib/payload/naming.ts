@@ -21,7 +21,8 @@ export function quote(text: string): string {
 
 /** `; did you mean "x"?` if one of the candidates is near `name`, else nothing. */
 export function suggestion(name: string, candidates: Iterable<string>): string {
-  let best: string | undefined, limit = Math.max(2, Math.floor(name.length / 3));
+  let best: string | undefined;
+  let limit = Math.max(2, Math.floor(name.length / 3));
   if (name.length > LONGEST_SHOWN) return "";
   for (const candidate of candidates) {
     if (candidate === name || Math.abs(candidate.length - name.length) > limit) continue;

@@ -40,7 +40,9 @@ export const planOf: (type: Type) => Plan = oncePerType((type) => {
   };
 });
 
-/** Whether a child's body has its length in front: every field does, and a string or bytes element. */
+/**
+ * Whether a child's body has its length in front: every field does, and a string or bytes element.
+ */
 const hasLength = (parent: Plan, child: Plan) =>
   parent.kind === MESSAGE || child.kind === STRING || child.kind === BYTES;
 
@@ -181,7 +183,8 @@ function writeScalars(
   plan: Plan,
 ): void {
   const { kinds, bitWords } = nodes, { kind, size } = plan;
-  const spareLow = size < 4 ? -1 << 8 * size : 0, spareHigh = size < 8 ? -1 : 0;
+  const spareLow = size < 4 ? -1 << 8 * size : 0;
+  const spareHigh = size < 8 ? -1 : 0;
   let at = out.reserve(count * size + 8);
   for (const view = out.view, end = node + count; node < end; node++, at = at + size | 0) {
     const low = bitWords[2 * node | 0], high = bitWords[2 * node + 1 | 0];

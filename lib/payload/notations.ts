@@ -31,7 +31,8 @@ export interface LeafStyle {
 }
 
 const QUOTE = 34;
-const TRUE = new Snippet("true"), FALSE = new Snippet("false");
+const TRUE = new Snippet("true");
+const FALSE = new Snippet("false");
 
 const printBool: Print = (out, value) => out.put(value ? TRUE : FALSE);
 const printInteger: Print = (out, value) => out.integer(value);

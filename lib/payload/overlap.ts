@@ -24,7 +24,8 @@ function same(a: unknown, b: unknown): boolean {
 }
 
 function overlap(a: StructField, b: StructField): boolean {
-  const [aFirst, aEnd] = bitSpan(a), [bFirst, bEnd] = bitSpan(b);
+  const [aFirst, aEnd] = bitSpan(a);
+  const [bFirst, bEnd] = bitSpan(b);
   return aFirst < bEnd && bFirst < aEnd;
 }
 
@@ -40,7 +41,8 @@ export function overlappingStore(
     const alone = layOutStruct([{ ...field, bitOffset }], { name, size });
     return { field, store: storeOf(alone), read: readerOf(alone) };
   });
-  const scratch = new Uint8Array(size), scratchView = viewOf(scratch);
+  const scratch = new Uint8Array(size);
+  const scratchView = viewOf(scratch);
 
   return (view, bytes, at, value) => {
     const record = acceptor.record(type, value);

@@ -21,7 +21,8 @@ export function startsPath(text: string, name: string): boolean {
 /** Follows a path such as `pose.taps[2]`. A name may hold dots itself; the longest one wins. */
 export function resolvePath(root: Type, text: string): Path {
   const steps: Step[] = [];
-  let type = root, rest = text === "" || text.startsWith("[") ? text : `.${text}`;
+  let type = root;
+  let rest = text === "" || text.startsWith("[") ? text : `.${text}`;
   while (rest !== "") {
     const index = /^(?:\[(\d+)\]|\.(\d+))(?=$|[.[])/.exec(rest);
     if (isList(type) && index) {
@@ -75,7 +76,9 @@ export function getterOf(steps: readonly Step[]): (value: unknown) => unknown {
   return new Program().run(`(value) => ${accessCode("value", steps)}`);
 }
 
-/** Puts `part` into `holder.value`, making the records and lists on the way. Each part is set once. */
+/**
+ * Puts `part` into `holder.value`, making the records and lists on the way. Each part is set once.
+ */
 export function setAtPath(
   holder: { value?: unknown },
   steps: readonly Step[],

@@ -45,7 +45,8 @@ export function compilePrinter(root: Type, notation: Notation): Print {
   const record = (type: RecordType): string => {
     const bare = type === root && notation.bareRoot && !type.fields.every(isOptional);
     const fields = type.fields.map((field, i) => {
-      const key = notation.key(field.name), later = emit(program, notation.fieldSeparator + key);
+      const key = notation.key(field.name);
+      const later = emit(program, notation.fieldSeparator + key);
       const label = i > 0 && !isOptional(type.fields[0])
         ? later
         : `if (started) ${later} else ${emit(program, key)} started = true;`;

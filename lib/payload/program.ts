@@ -40,7 +40,8 @@ export class Program {
   /** Evaluates `result` among the declarations. */
   run<T>(result: string): T {
     const constants = [...this.#constants.values()].map((name, i) => `const ${name} = all[${i}];`);
-    // V8 shares type feedback between equal sources, which would slow both; the count tells them apart.
+    // V8 shares type feedback between equal sources, which would slow both; the count tells them
+    // apart.
     const source = [`"use strict"; // ${programCount++}`, ...constants, ...this.#sources];
     return new Function("all", `${source.join("\n")}\nreturn ${result};`)([
       ...this.#constants.keys(),

@@ -205,7 +205,8 @@ class ReaderSource {
   }
 
   #vector({ element, length }: VectorType): string {
-    const program = this.#program, least = leastElementSize(element);
+    const program = this.#program;
+    const least = leastElementSize(element);
     const start = `let size = ${length ?? 0}; ${length === undefined ? this.#takeSize() : ""}
       const count = size >>> 0;
       if (count * ${least} > end - at) throw ${

@@ -4,7 +4,8 @@ export const decimal = { digits: 0, exponent: 0 };
 const float = new Float32Array(1);
 const floatBits = new Int32Array(float.buffer);
 
-// By binary exponent: the power of ten that gives a value nine digits or ten, and keeps it an int32.
+// By binary exponent: the power of ten that gives a value nine digits or ten, and keeps it an
+// int32.
 const POWER = new Int8Array(256);
 const SCALE = new Float64Array(256);
 const HALF_STEP = new Float64Array(256);

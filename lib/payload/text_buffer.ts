@@ -37,7 +37,8 @@ export class Snippet {
 
 /** Writes a number below 10,000 with no leading zeros, and may spoil the three bytes after it. */
 function putLeadingQuad(view: DataView, at: number, value: number): number {
-  const word = QUADS[value] || fillQuads()[value], marks = word ^ ZEROS | 1 << 24;
+  const word = QUADS[value] || fillQuads()[value];
+  const marks = word ^ ZEROS | 1 << 24;
   const zeros = 31 - Math.clz32(marks & -marks) >> 3;
   view.setInt32(at, word >> 8 * zeros, true);
   return at + 4 - zeros;
@@ -65,7 +66,8 @@ export class TextBuffer extends ByteBuffer {
   }
 
   put({ words, length }: Snippet): void {
-    const at = this.reserve(length + 8), view = this.view;
+    const at = this.reserve(length + 8);
+    const view = this.view;
     for (let i = 0; i < words.length; i += 2) {
       view.setInt32(at + 4 * i, words[i], true);
       view.setInt32(at + 4 * i + 4, words[i + 1], true);
@@ -129,7 +131,8 @@ export class TextBuffer extends ByteBuffer {
 
   /** Microseconds as seconds, with six decimals and at least `width` places before them. */
   seconds(microseconds: number, width: number): void {
-    const whole = Math.floor(microseconds / 1e6), fraction = microseconds - whole * 1e6 | 0;
+    const whole = Math.floor(microseconds / 1e6);
+    const fraction = microseconds - whole * 1e6 | 0;
     for (let bound = 10; --width > 0; bound *= 10) if (whole < bound) this.byte(32);
     this.integer(whole);
     const at = this.reserve(12);
@@ -161,9 +164,9 @@ export class TextBuffer extends ByteBuffer {
       this.length = at;
       return this.text(BigInt(value).toString());
     }
-    const upper = Math.floor(value / 1e8),
-      lower = value - upper * 1e8 | 0,
-      middle = lower / 10_000 | 0;
+    const upper = Math.floor(value / 1e8);
+    const lower = value - upper * 1e8 | 0;
+    const middle = lower / 10_000 | 0;
     at = putDigits(this.view, at, upper | 0);
     this.view.setInt32(at, QUADS[middle], true);
     this.view.setInt32(at + 4, QUADS[lower - 10_000 * middle], true);
@@ -175,7 +178,9 @@ export class TextBuffer extends ByteBuffer {
     const view = this.view;
     view.setUint8(at, MINUS);
     at += +negative;
-    const end = putDigits(view, at, digits), count = end - at, whole = count + exponent;
+    const end = putDigits(view, at, digits);
+    const count = end - at;
+    const whole = count + exponent;
     if (whole > 0 && exponent < 0) {
       this.#shiftUp(at + whole, 1);
       view.setUint8(at + whole, POINT);
@@ -204,9 +209,9 @@ export class TextBuffer extends ByteBuffer {
   /** Moves twelve bytes, which is more than any float32 has digits. */
   #shiftUp(at: number, by: number): void {
     const view = this.view;
-    const a = view.getInt32(at, true),
-      b = view.getInt32(at + 4, true),
-      c = view.getInt32(at + 8, true);
+    const a = view.getInt32(at, true);
+    const b = view.getInt32(at + 4, true);
+    const c = view.getInt32(at + 8, true);
     view.setInt32(at + by, a, true);
     view.setInt32(at + by + 4, b, true);
     view.setInt32(at + by + 8, c, true);

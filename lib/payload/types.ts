@@ -133,7 +133,8 @@ export const types: Types = {
   bytes: blob("bytes"),
   string: blob("string"),
   chars(length) {
-    const name = `char[${length}]`, size = checkedSize(name, checkedLength(length));
+    const name = `char[${length}]`;
+    const size = checkedSize(name, checkedLength(length));
     return Object.freeze({ kind: "chars", name, size, alignment: 1, ...LEAF });
   },
   array: (element, length) => array(element, length),

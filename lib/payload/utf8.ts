@@ -8,7 +8,10 @@ const encoder = new TextEncoder();
 const lenient = new TextDecoder("utf-8", { ignoreBOM: true });
 const strict = new TextDecoder("utf-8", { ignoreBOM: true, fatal: true });
 
-/** Counts the texts that lost something, such as bytes that are not UTF-8, so a caller can tell if its own did. */
+/**
+ * Counts the texts that lost something, such as bytes that are not UTF-8, so a caller can tell if
+ * its own did.
+ */
 export const alteredTexts = { count: 0 };
 
 function shortAscii(bytes: Uint8Array, at: number, end: number): string | undefined {
@@ -39,7 +42,8 @@ export function readStrictText(bytes: Uint8Array, at: number, end: number): stri
 export function readText(bytes: Uint8Array, at: number, end: number): string {
   const ascii = shortAscii(bytes, at, end);
   if (ascii !== undefined) return ascii;
-  const source = bytes.subarray(at, end), text = lenient.decode(source);
+  const source = bytes.subarray(at, end);
+  const text = lenient.decode(source);
   if (text.includes("\ufffd")) {
     const again = encoder.encode(text);
     if (again.length !== source.length || again.some((byte, i) => byte !== source[i])) {

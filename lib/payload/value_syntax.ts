@@ -16,7 +16,8 @@ export function parseInteger(text: string): bigint | undefined {
   const [, sign, whole, fraction = "", exponent = "0"] = DECIMAL.exec(text) ?? [];
   const shift = Number(exponent) - fraction.length;
   if (whole === undefined || Math.abs(shift) > MOST_DIGITS) return undefined;
-  const digits = BigInt(sign + whole + fraction), scale = 10n ** BigInt(Math.abs(shift));
+  const digits = BigInt(sign + whole + fraction);
+  const scale = 10n ** BigInt(Math.abs(shift));
   return shift >= 0 ? digits * scale : digits % scale === 0n ? digits / scale : undefined;
 }
 

@@ -246,7 +246,8 @@ class WriterSource {
 
   #message(type: MessageType): string {
     return this.#eachField(type, (i) => {
-      const field = type.fields[i], write = this.#bodyWithLength(field.type);
+      const field = type.fields[i];
+      const write = this.#bodyWithLength(field.type);
       if (!field.optional) return write;
       return `if (x === undefined || x === null) { ${
         room(4)

@@ -46,7 +46,10 @@ export class SchemaContext {
     this.#library = new MessageLibrary(roots.map((root) => snapshotRoot(root, readRoot!)));
   }
 
-  /** The codec of a message such as `msg.core.spatial.v1/Pose`. Any mistake in its graph throws here. */
+  /**
+   * The codec of a message such as `msg.core.spatial.v1/Pose`. Any mistake in its graph throws
+   * here.
+   */
   prepare<T = Record<string, unknown>>(reference: string): PreparedCodec<T> {
     try {
       const type = this.#library.resolve(reference);

@@ -23,7 +23,8 @@ export class Definitions {
   readonly #building: string[] = [];
 
   get(name: string, build: () => Type): Type {
-    const known = this.#built.get(name), building = this.#building;
+    const known = this.#built.get(name);
+    const building = this.#building;
     if (known) return known;
     if (building.includes(name)) {
       const cycle = [...building.slice(building.indexOf(name)), name].map(printable).join(" -> ");

@@ -56,7 +56,8 @@ export class MessageLibrary {
 
   /** The message that a reference names, as seen from inside a set or from outside any. */
   resolve(reference: string, from?: MessageSet): MessageType {
-    const slash = reference.indexOf("/"), name = reference.slice(slash + 1);
+    const slash = reference.indexOf("/");
+    const name = reference.slice(slash + 1);
     const set = slash < 0 ? from : this.#set(this.#versioned(reference.slice(0, slash), from));
     if (!set) {
       throw new LayoutError(

@@ -64,8 +64,8 @@ class Definitions {
   }
 
   #define(type: StructType | EnumType): string {
-    const name = this.#freeName(type.name),
-      body = type.kind === "enum" ? enumLines(type) : this.#structLines(type);
+    const name = this.#freeName(type.name);
+    const body = type.kind === "enum" ? enumLines(type) : this.#structLines(type);
     this.lines.push(`  ${scalar(name)}:${comment(name === type.name ? "" : type.name)}`);
     for (const line of body) this.lines.push(`    ${line}`);
     return name;

@@ -164,8 +164,8 @@ export class YamlNode {
       throw this.#wrongKind("a list of fields, each as: - { name: x, type: uint8 }");
     }
     return this.items().map((item) => {
-      const field = item.record(["name", "type"], [...optional, "description"]),
-        name = field.name.text();
+      const field = item.record(["name", "type"], [...optional, "description"]);
+      const name = field.name.text();
       if (names.has(name)) throw field.name.error(`duplicate field ${quote(name)}`);
       if (field.type.isMapping) {
         throw field.type.#wrongKind("the name of a type that is defined by itself");
@@ -188,7 +188,9 @@ export class YamlNode {
   }
 }
 
-/** The parser takes seconds and gigabytes for a million open brackets, so they are refused first. */
+/**
+ * The parser takes seconds and gigabytes for a million open brackets, so they are refused first.
+ */
 function checkBrackets(text: string, file: string): void {
   let depth = 0, line = 1;
   for (const [token] of text.matchAll(/[[\]{}\n]|- (?=- )/g)) {

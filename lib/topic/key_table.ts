@@ -1,6 +1,8 @@
 const emptySlots = (count: number) => new Array(count).fill(undefined);
 
-/** Finds entries by a topic key, several times faster than a `Map`. Keys are CRCs, so well spread. */
+/**
+ * Finds entries by a topic key, several times faster than a `Map`. Keys are CRCs, so well spread.
+ */
 export class KeyTable<T extends { readonly signedKey: number }> {
   #slots: (T | undefined)[] = emptySlots(256);
   #shift = 24;

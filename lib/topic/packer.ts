@@ -32,9 +32,9 @@ export function appenderOf(format: WireFormat, key: number, { put }: Writer): Ap
   const { headerSize, maxTimestamp } = format, signedKey = key | 0;
   return (buffer, value, timestamp) => {
     if (!isTimestamp(timestamp, maxTimestamp)) throw badTimestamp(format, timestamp);
-    const at = buffer.length,
-      end = put(buffer, at + headerSize, value),
-      length = end - at - headerSize;
+    const at = buffer.length;
+    const end = put(buffer, at + headerSize, value);
+    const length = end - at - headerSize;
     if (length > MAX_PAYLOAD) {
       throw new ValueError(`expected at most ${MAX_PAYLOAD} bytes, got ${length}`, "SIZE_ERR");
     }
@@ -54,7 +54,9 @@ export function appenderOf(format: WireFormat, key: number, { put }: Writer): Ap
 
 /** `name` is the topic's, for errors. */
 export function packerOf(name: string, format: WireFormat, key: number, type: Type): Pack {
-  const writer = writerOf(type), append = appenderOf(format, key, writer), { store } = writer;
+  const writer = writerOf(type);
+  const append = appenderOf(format, key, writer);
+  const { store } = writer;
   const packAny: Pack = (value, timestamp = nowTimestamp(), target, offset = 0) => {
     const buffer = takeScratch();
     try {
@@ -76,7 +78,8 @@ export function packerOf(name: string, format: WireFormat, key: number, type: Ty
 
   // The fast path: a fixed size goes straight into the last target. V8 folds all of these in.
   const { headerSize, maxTimestamp } = format, size = type.size!, total = headerSize + size + 1;
-  const signedKey = key | 0, seed = format.crcSeed(size, signedKey);
+  const signedKey = key | 0;
+  const seed = format.crcSeed(size, signedKey);
   return (value, timestamp, target, offset = 0) => {
     const { view, length, target: known } = last;
     if (

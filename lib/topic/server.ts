@@ -111,7 +111,8 @@ export class Server {
 
   /** `bufferLength` bounds the largest packet, header and trailer included; never a chunk. */
   constructor(bufferLength: number, options: ServerOptions = {}) {
-    const format = wireFormat(options.wire), overhead = format.headerSize + 1;
+    const format = wireFormat(options.wire);
+    const overhead = format.headerSize + 1;
     if (!Number.isInteger(bufferLength) || bufferLength <= overhead) {
       const problem = `expected a buffer length over ${overhead}, got ${bufferLength}`;
       throw new XrError("ARG_ERR", `Cannot make a server: ${problem}`);
@@ -185,7 +186,10 @@ export class Server {
     return this.#router.delivered - before;
   }
 
-  /** Ends the input: reads what lies behind an unfinished frame, and reports the rest. More may follow. */
+  /**
+   * Ends the input: reads what lies behind an unfinished frame, and reports the rest. More may
+   * follow.
+   */
   end(): number {
     return this.#run(() => this.#scanner.end());
   }
@@ -195,7 +199,9 @@ export class Server {
     return this.#run(() => this.#scanner.scanHeld("settle"));
   }
 
-  /** For an idle link: gives up an unfinished frame if the bytes behind it end in a whole packet. */
+  /**
+   * For an idle link: gives up an unfinished frame if the bytes behind it end in a whole packet.
+   */
   skipStalled(): number {
     return this.#run(() => this.#scanner.skipStalled());
   }

@@ -6,7 +6,9 @@ import { quote } from "../payload/naming.ts";
 import { type Read, readerOf } from "../payload/reader.ts";
 import { ValueError } from "../payload/value_error.ts";
 
-/** Gets each value, which is the callback's to keep. `timestamp` is NaN in a format with no time. */
+/**
+ * Gets each value, which is the callback's to keep. `timestamp` is NaN in a format with no time.
+ */
 export type Callback<T> = (value: T, timestamp: number, inIsr: boolean) => void;
 
 /** Gets each packet where it lies, with nothing decoded or allocated. */
@@ -15,7 +17,9 @@ export type RawCallback = (packet: Packet, inIsr: boolean) => void;
 /** Whoever starts a delivery: a server, or `publish`. */
 export interface Publisher {
   readonly inIsr: boolean;
-  /** Collects what callbacks throw, so that the other callbacks and packets still get their turn. */
+  /**
+   * Collects what callbacks throw, so that the other callbacks and packets still get their turn.
+   */
   readonly errors: unknown[];
   fault(fault: Fault): void;
 }
@@ -117,7 +121,8 @@ export class Subscribers {
   }
 
   #notifyOfValue(packet: Packet, publisher: Publisher): void {
-    const callbacks = this.#callbacks, value = this.#valueOf(packet);
+    const callbacks = this.#callbacks;
+    const value = this.#valueOf(packet);
     if (value === undefined) return;
     for (let i = 0; i < callbacks.length; i++) {
       try {

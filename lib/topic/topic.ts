@@ -69,7 +69,8 @@ export class Topic<T = unknown> {
     domain: Domain = DEFAULT_DOMAIN,
     options: TopicOptions = {},
   ): Topic<T> {
-    const key = keyOf(name), format = wireFormat(options.wire);
+    const key = keyOf(name);
+    const format = wireFormat(options.wire);
     const label = typeof name === "number" ? `0x${keyText(key)}` : name;
     const refuse = (problem: string) => cannot("create", label, new XrError("ARG_ERR", problem));
     if (label === "" || type?.kind === undefined) throw refuse("expected a name and a type");
@@ -139,7 +140,8 @@ export class Topic<T = unknown> {
 
   /** Gives the subscribers what they would get had the value come over the wire. */
   publish(value: T, timestamp: number = nowTimestamp()): void {
-    const buffer = takeScratch(), packet = new Packet(this.#format);
+    const buffer = takeScratch();
+    const packet = new Packet(this.#format);
     try {
       (this.#append ??= appenderOf(this.#format, this.key, writerOf(this.type)))(
         buffer,

@@ -9,7 +9,9 @@ const SMALL_CHUNK = 2048;
 /** What a stream needs next to get on. */
 export type Status = "prefix" | "header" | "payload";
 
-/** Scans a stream that comes in chunks. Large ones are read in place; unfinished frames are copied. */
+/**
+ * Scans a stream that comes in chunks. Large ones are read in place; unfinished frames are copied.
+ */
 export class ChunkedScanner {
   readonly #scanner: Scanner;
   readonly #headerSize: number;

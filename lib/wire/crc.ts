@@ -6,7 +6,8 @@ const CRC8_PERIOD = 127;
 const FOLD_FROM = 128;
 
 const ROW = 4 * CRC8_PERIOD, STACK = 8 * ROW;
-const row = new Int32Array(CRC8_PERIOD), rowView = new DataView(row.buffer);
+const row = new Int32Array(CRC8_PERIOD);
+const rowView = new DataView(row.buffer);
 
 /** The register before the first byte of a header. */
 export const CRC8_START = 0xff;
@@ -18,7 +19,8 @@ function shiftBits(register: number, count: number, polynomial: number): number 
 
 /** The register after `width` bits, for each value of the `count` of them from bit `first` on. */
 function table(width: number, first: number, count: number): Uint8Array {
-  const entries = new Uint8Array(1 << count), fours = new Int32Array(entries.buffer);
+  const entries = new Uint8Array(1 << count);
+  const fours = new Int32Array(entries.buffer);
   const alone = (bit: number) => shiftBits(1 << first + bit, width, CRC8_POLYNOMIAL);
   entries.set([0, alone(0), alone(1), alone(0) ^ alone(1)]);
   // The CRC is linear, so each further bit doubles the table, four entries at a time.
@@ -95,7 +97,8 @@ function foldedCrc8(view: DataView, at: number, end: number, register: number): 
   return crc8(view, at + 32, end, register);
 }
 
-// Bytes that lie a whole number of periods apart count alike, so long data is first XORed into one row.
+// Bytes that lie a whole number of periods apart count alike, so long data is first XORed into one
+// row.
 function stackedCrc8(view: DataView, at: number, end: number, register: number): number {
   row.fill(0)[0] = register;
   for (; at <= end - STACK; at += STACK) {

@@ -47,7 +47,8 @@ const TWO_32 = 2 ** 32;
 
 /** A version 1 header's length. `versionMask` is 0 if any version will do. */
 function lengthIfValid(view: DataView, at: number, versionMask: number): number {
-  const first = view.getInt32(at, true), last = view.getInt32(at + 12 | 0, true);
+  const first = view.getInt32(at, true);
+  const last = view.getInt32(at + 12 | 0, true);
   const register = crc8OfWords(
     first,
     view.getInt32(at + 4 | 0, true),

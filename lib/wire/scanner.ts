@@ -80,7 +80,8 @@ export class Scanner {
         if (count === RUN_LENGTH) continue;
       }
       if (count < 0 && (at = this.#findHeader(view, at, end)) + headerSize > end) break;
-      const length = format.length(view, at), next = at + headerSize + length + 1;
+      const length = format.length(view, at);
+      const next = at + headerSize + length + 1;
       if (next > end && patience !== "final") {
         this.wanted = next - at;
         break;
@@ -175,7 +176,9 @@ export class Scanner {
     this.#run.open(opening, trailer, crcError);
   }
 
-  /** The next header with a good CRC and length, or else the first prefix too near the end to tell. */
+  /**
+   * The next header with a good CRC and length, or else the first prefix too near the end to tell.
+   */
   #findHeader(view: DataView, at: number, end: number): number {
     const format = this.#format, maxPayload = this.#maxPayload;
     while ((at = findPrefix(view, at, end, format.prefix)) + format.headerSize <= end) {

@@ -1,7 +1,10 @@
 import { crc8 } from "./crc.ts";
 import type { WireFormat } from "./formats.ts";
 
-/** Writes the header and the trailer around a payload that is in place. `seed` is the format's `crcSeed`. */
+/**
+ * Writes the header and the trailer around a payload that is in place. `seed` is the format's
+ * `crcSeed`.
+ */
 export function sealPacket(
   format: WireFormat,
   view: DataView,

@@ -41,7 +41,9 @@ function checkRow(work, path, { topics = TOPICS, flags = FLAGS, pipe = false } =
   );
 }
 
-/** `ways` are named lists of flags. They share one timing of the baseline, in turns with the first. */
+/**
+ * `ways` are named lists of flags. They share one timing of the baseline, in turns with the first.
+ */
 function parseRows(work, path, topics, ways, { pipe = false } = {}) {
   const wrap = (command) =>
     pipe ? ["sh", "-c", 'cat "$0" | "$@" | cat', path, ...command] : command;
@@ -89,8 +91,8 @@ function otherDumpRows() {
       `Time [s],Value\n${pairs.map((pair, i) => `${(i / 11520).toFixed(6)},0x${pair}\n`).join("")}`,
   };
   return Object.entries(texts).map(([name, text], i) => {
-    const path = input(`other-${i}.txt`, () => [utf8(text())]),
-      [seconds] = race([...XRPKT, "check", path], ["true"], { runs: 2 });
+    const path = input(`other-${i}.txt`, () => [utf8(text())]);
+    const [seconds] = race([...XRPKT, "check", path], ["true"], { runs: 2 });
     return {
       work: `check, ${name} of 2 MB`,
       ours: `${Math.round(sizeOf(path) / seconds / MB)} MB/s`,
@@ -99,8 +101,8 @@ function otherDumpRows() {
 }
 
 function packRows() {
-  const path = mixed(256 * MB),
-    json = saved("mixed.jsonl", [...XRPKT, "parse", path, "--json", ...FLAGS]);
+  const path = mixed(256 * MB);
+  const json = saved("mixed.jsonl", [...XRPKT, "parse", path, "--json", ...FLAGS]);
   const pack = [...XRPKT, "pack", "--stdin", ...FLAGS];
   run(["sh", "-c", '"$@" | cmp - "$0"', path, ...fedWith(json, pack)]);
   const times = race(fedWith(json, pack), fedWith(json, ["jq", "-c", "."]), { runs: 1 });
@@ -144,17 +146,17 @@ function importRow(compiler) {
     ]);
     return scratch(`${name}.o`);
   });
-  const elf = scratch("big.elf"),
-    link = (copies) => {
-      run([
-        compiler,
-        "-Wl,--allow-multiple-definition",
-        "-o",
-        elf,
-        ...Array(copies).fill(objects).flat(),
-      ]);
-      return sizeOf(elf);
-    };
+  const elf = scratch("big.elf");
+  const link = (copies) => {
+    run([
+      compiler,
+      "-Wl,--allow-multiple-definition",
+      "-o",
+      elf,
+      ...Array(copies).fill(objects).flat(),
+    ]);
+    return sizeOf(elf);
+  };
   const one = link(1);
   link(1 + Math.ceil((20 * MB - one) / (link(2) - one)));
   const dump = input(
@@ -177,8 +179,8 @@ function importRow(compiler) {
 
 /** On small input a command's time is its start-up. */
 function startUpRows() {
-  const empty = [DENO, "run", "-A", input("empty.ts", () => [])],
-    small = fixture("dumps/capture.bin");
+  const empty = [DENO, "run", "-A", input("empty.ts", () => [])];
+  const small = fixture("dumps/capture.bin");
   const schema = ["--schema", fixture("vectors/layouts.yaml")];
   const commands = {
     "pack, no schema": ["pack", "--topic", "temperature", "36.5"],
@@ -271,11 +273,11 @@ export const cases = {
       "Pose messages": "msg.core.spatial.v1/Pose",
     }).flatMap(([name, type]) => {
       const topic = Topic.create(
-          "value",
-          emptySchema(new MessageLibrary()).parseType(type),
-          new Domain(),
-        ),
-        random = new Random(SEED);
+        "value",
+        emptySchema(new MessageLibrary()).parseType(type),
+        new Domain(),
+      );
+      const random = new Random(SEED);
       const packets = () =>
         concat(
           Array.from(

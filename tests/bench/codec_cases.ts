@@ -108,12 +108,12 @@ function valueOf(fields) {
 }
 
 function structRows(name) {
-  const fields = STRUCTS[name],
-    codec = new Codec(ourType(fields)),
-    parser = binaryParser(fields),
-    rounds = 1e6;
-  const reader = new rosmsg.MessageReader(rosDefinitions(fields)),
-    writer = new rosmsg.MessageWriter(rosDefinitions(fields));
+  const fields = STRUCTS[name];
+  const codec = new Codec(ourType(fields));
+  const parser = binaryParser(fields);
+  const rounds = 1e6;
+  const reader = new rosmsg.MessageReader(rosDefinitions(fields));
+  const writer = new rosmsg.MessageWriter(rosDefinitions(fields));
   const values = Array.from(kept, () => JSON.parse(JSON.stringify(valueOf(fields))));
   const payloads = values.map((value) => new Uint8Array(codec.encode(value).slice().buffer));
   deepEqual([parser.parse(payloads[0]), writer.writeMessage(values[0])], [values[0], payloads[0]]);
@@ -147,11 +147,11 @@ const { root: PROTO } = protobuf.parse(`syntax = "proto3";
   message Float32Vector { repeated float values = 1; }`);
 
 function messageRows(name, reference, makeValue, rounds) {
-  const codec = new SchemaContext().prepare(reference),
-    peer = PROTO.lookupType(reference.split("/")[1]);
+  const codec = new SchemaContext().prepare(reference);
+  const peer = PROTO.lookupType(reference.split("/")[1]);
   const values = Array.from(kept, makeValue), workspace = new CodecWorkspace();
-  const ours = values.map((value) => codec.encode(value)),
-    theirs = values.map((value) => peer.encode(value).finish());
+  const ours = values.map((value) => codec.encode(value));
+  const theirs = values.map((value) => peer.encode(value).finish());
   const decoding = perCall((payload) => peer.decode(payload), theirs, rounds);
   const encoding = perCall((value) => peer.encode(value).finish(), values, rounds);
   const nodes = ours.map((payload) => codec.decodeNodes(payload).copy());

@@ -54,8 +54,8 @@ function hardRows() {
     "star.txt",
     () => [utf8(Deno.readTextFileSync(fixture("dumps/od.txt")).replace("000090", "ffffffffff0"))],
   );
-  const fields = Array.from({ length: 2000 }, (_, i) => `{ name: f${i}, type: u8 }`),
-    copies = fields.map((_, i) => `  T${i}: *all\n`);
+  const fields = Array.from({ length: 2000 }, (_, i) => `{ name: f${i}, type: u8 }`);
+  const copies = fields.map((_, i) => `  T${i}: *all\n`);
   const aliases = input(
     "aliases.yaml",
     () => [utf8(`types:\n  All: &all { fields: [${fields}] }\n${copies.join("")}`)],

@@ -34,12 +34,14 @@ async function sendRate() {
   };
 }
 
-/** The median and the 99th percentile of the time from a packet's last byte to a command's output. */
+/**
+ * The median and the 99th percentile of the time from a packet's last byte to a command's output.
+ */
 async function delays(makeCommand, packet) {
   using pty = openPty();
-  const child = spawn(makeCommand(pty.path), "piped"),
-    output = child.stdout.getReader(),
-    times = [];
+  const child = spawn(makeCommand(pty.path), "piped");
+  const output = child.stdout.getReader();
+  const times = [];
   await sleep(1000);
   for (let i = 0; i < 600; i++) {
     pty.write(packet.subarray(0, -1));
@@ -59,8 +61,8 @@ async function delays(makeCommand, packet) {
 }
 
 async function latency() {
-  const parse = (path) => [...XRPKT, "parse", path],
-    doubtful = topicOf("t", types.uint8).packData(0x5a, 0);
+  const parse = (path) => [...XRPKT, "parse", path];
+  const doubtful = topicOf("t", types.uint8).packData(0x5a, 0);
   const cat = await delays(
     (path) => ["sh", "-c", 'stty -F "$0" raw -echo; exec cat "$0"', path],
     Uint8Array.of(1),
@@ -79,13 +81,13 @@ async function latency() {
 
 function pacedRows() {
   // The capture's packets are 100 µs apart, so this one lasts five seconds at 10,000 a second.
-  const topics = floatTopics(MIXED),
-    path = capture("mixed", topics, 50_000 * 41),
-    large = capture("mixed", topics, 64e6);
+  const topics = floatTopics(MIXED);
+  const path = capture("mixed", topics, 50_000 * 41);
+  const large = capture("mixed", topics, 64e6);
   const packets = JSON.parse(run([...XRPKT, "check", path, "--json"])).packets;
   const replay = best(() => run([...XRPKT, "replay", path, "-"], { keep: false }), 1);
-  const { seconds } = cost([...XRPKT, "monitor", large, ...flagsOf(topics)]),
-    rate = 64e6 / 41 / seconds;
+  const { seconds } = cost([...XRPKT, "monitor", large, ...flagsOf(topics)]);
+  const rate = 64e6 / 41 / seconds;
   return [
     {
       work: `replay of ${(packets / 1e4).toFixed(2)} s at 10,000 packets a second`,

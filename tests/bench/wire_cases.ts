@@ -21,9 +21,9 @@ function yardstickRate(path, topics, chunk = 65536) {
 /** Feeds tiny chunks through one reused buffer, as a read loop does. */
 function feed(server, bytes, size) {
   if (size >= 4096) return chunksOf(bytes, size).forEach((chunk) => server.parseData(chunk));
-  const chunk = new Uint8Array(size),
-    from = new DataView(bytes.buffer),
-    to = new DataView(chunk.buffer);
+  const chunk = new Uint8Array(size);
+  const from = new DataView(bytes.buffer);
+  const to = new DataView(chunk.buffer);
   for (let at = 0; at + size <= bytes.length; at += size) {
     if (size === 1) chunk[0] = bytes[at];
     else for (let i = 0; i < size; i += 4) to.setInt32(i, from.getInt32(at + i, true), true);
@@ -75,8 +75,8 @@ function packRow(work, size, goal, pack) {
   const seconds = best(() => {
     for (let time = 0; time < rounds; time++) pack(time, target);
   });
-  const bytes = rounds * (size + 17),
-    rate = Number(run([scratch("yardstick"), "pack", String(size)]));
+  const bytes = rounds * (size + 17);
+  const rate = Number(run([scratch("yardstick"), "pack", String(size)]));
   return ratioRow(work, "yardstick pack", [seconds, bytes / rate / 1e6], goal, bytes);
 }
 
@@ -212,8 +212,8 @@ export const cases = {
     damaged: true,
   }),
   "parse-older": () => {
-    const topics = floatTopics(MIXED, { wire: "2025" }),
-      bytes = Deno.readFileSync(capture("older", topics, 64 * MB));
+    const topics = floatTopics(MIXED, { wire: "2025" });
+    const bytes = Deno.readFileSync(capture("older", topics, 64 * MB));
     const server = new Server(BUFFER, { wire: "2025" });
     for (const topic of topics) server.register(topic), topic.registerRawCallback(() => {});
     return {
@@ -234,8 +234,8 @@ export const cases = {
     return packRow("packData, 8 bytes", 8, 2, (time, target) => topic.packData(36.5, time, target));
   },
   "pack-1k": () => {
-    const topic = Topic.create("blob", types.array(types.uint8, 1024)),
-      value = new Random(SEED).bytes(1024);
+    const topic = Topic.create("blob", types.array(types.uint8, 1024));
+    const value = new Random(SEED).bytes(1024);
     return packRow(
       "packData, 1 KiB",
       1024,

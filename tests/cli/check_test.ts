@@ -85,8 +85,8 @@ Deno.test("every kind of expectation, met and unmet", async () => {
 
 Deno.test("check fails for an empty capture, a topic that never came, and faults", async () => {
   const failures = async (flags, stdin) => {
-    const { code, stdout } = await xrpkt(`check --json ${flags}`, { stdin }),
-      report = JSON.parse(stdout);
+    const { code, stdout } = await xrpkt(`check --json ${flags}`, { stdin });
+    const report = JSON.parse(stdout);
     deepEqual([code, report.passed], [1, false]);
     return report.failures.join();
   };
@@ -98,9 +98,9 @@ Deno.test("check fails for an empty capture, a topic that never came, and faults
 
 Deno.test("a reboot is a restart", async () => {
   const { stdout } = await succeeds("check --json --topic temperature", {
-      stdin: concat([RUN, RUN]),
-    }),
-    report = JSON.parse(stdout);
+    stdin: concat([RUN, RUN]),
+  });
+  const report = JSON.parse(stdout);
   deepEqual(only(report.topics, "topic", "key", "count", "restarts", "max_gap_us"), [
     { topic: "temperature", key: "41b1d593", count: 202, restarts: 1, max_gap_us: 10_000 },
   ]);

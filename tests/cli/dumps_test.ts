@@ -60,8 +60,8 @@ testWith(["xxd", "hexdump", "od"], "what the real tools print", async () => {
 });
 
 Deno.test("more terminals, analysers and source code", async () => {
-  const packet = temperature(1),
-    spaced = Array.from(packet, (byte) => byte.toString(16).padStart(2, "0")).join(" ");
+  const packet = temperature(1);
+  const spaced = Array.from(packet, (byte) => byte.toString(16).padStart(2, "0")).join(" ");
   const rows = (row) => Array.from(packet, row).join("\n");
   const texts = [
     `[2027-01-02 10:00:00.100]# SEND HEX>\n01 02 03\n\n[2027-01-02 10:00:00.200]# RECV HEX>\n${spaced}\n`,

@@ -46,8 +46,8 @@ for (const build of BUILDS) {
   testWith(needs, `names and layouts from ${build.join(" ")}`, async () => {
     using dir = tempDir();
     const samples = await samplesOf(await buildFirmware(dir, build));
-    const layout = [...new Uint32Array(samples.imu_layout.buffer)],
-      [linkedSize] = new Uint32Array(samples.linked_size.buffer);
+    const layout = [...new Uint32Array(samples.imu_layout.buffer)];
+    const [linkedSize] = new Uint32Array(samples.linked_size.buffer);
     const known = Object.fromEntries(Object.keys(VALUES).map((name) => [name, samples[name]]));
     const zeros = { imu: layout.pop(), 链接: linkedSize, temperature: 4, stranger: 3 };
     dir.write(
@@ -61,9 +61,9 @@ for (const build of BUILDS) {
     );
 
     const { code, stderr } = await shell("xrpkt import fw.elf --capture dump.bin > xrpkt.yaml", {
-        dir,
-      }),
-      text = dir.text("xrpkt.yaml");
+      dir,
+    });
+    const text = dir.text("xrpkt.yaml");
     equal(code, 0, stderr);
     const records = jsonLines((await succeeds("parse dump.bin --json", { dir })).stdout);
     deepEqual(
@@ -114,8 +114,8 @@ testWith(
       "dump.bin": captureOf({ state: new Uint8Array(32), ord: new Uint8Array(4) }),
       "xrpkt.yaml": "not: [a schema",
     });
-    const elf = await buildFirmware(dir, ["g++", "-g", "-nostdlib"], ["small.cpp"]),
-      bytes = Deno.readFileSync(elf);
+    const elf = await buildFirmware(dir, ["g++", "-g", "-nostdlib"], ["small.cpp"]);
+    const bytes = Deno.readFileSync(elf);
     await tool("strip", [elf, "-o", dir.path("stripped.elf")]);
     await tool("objcopy", ["-O", "binary", elf, dir.path("fw.bin")]);
     for (const image of ["stripped.elf", "fw.bin"]) {

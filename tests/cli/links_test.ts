@@ -19,8 +19,8 @@ import { packetOf, readAll, temperature, topicOf } from "../support/packets.ts";
 import { openPty } from "../support/pty.ts";
 import { tempDir, testWith } from "../support/tools.ts";
 
-const EVERY_BYTE = Uint8Array.from({ length: 256 }, (_, i) => i),
-  PACKET = topicOf("all").packRaw(EVERY_BYTE, 1);
+const EVERY_BYTE = Uint8Array.from({ length: 256 }, (_, i) => i);
+const PACKET = topicOf("all").packRaw(EVERY_BYTE, 1);
 const PACK_ALL = `--topic all=bytes ${EVERY_BYTE.toHex()} --timestamp 1`;
 const ptyTest = (name, fn, tools = []) => testWith(["/proc", "stty", ...tools], name, fn);
 
@@ -191,8 +191,8 @@ ptyTest("a missing or forbidden port is exit code 3, with the likely remedy", as
 
 ptyTest("a recording is whole after SIGKILL", async () => {
   using pty = openPty(), dir = tempDir();
-  const running = start(`parse ${pty.path} --record raw.bin`, { dir }),
-    sent = concat([utf8("boot\r\n"), PACKET, PACKET.subarray(0, 50)]);
+  const running = start(`parse ${pty.path} --record raw.bin`, { dir });
+  const sent = concat([utf8("boot\r\n"), PACKET, PACKET.subarray(0, 50)]);
   await isListening(dir);
   pty.write(sent);
   await eventually(() => dir.read("raw.bin").length === sent.length);
@@ -236,8 +236,8 @@ Deno.test("check fails a board that dies mid-run, and counts its silence", async
     await connection.write(concat(Array.from({ length: 200 }, (_, i) => temperature(1, 1000 * i))));
     await receiveAll(connection);
   });
-  const { code, stdout } = await xrpkt(`check ${board.url} --duration 2s --json`),
-    { failures, topics: [topic] } = JSON.parse(stdout);
+  const { code, stdout } = await xrpkt(`check ${board.url} --duration 2s --json`);
+  const { failures, topics: [topic] } = JSON.parse(stdout);
   await board.result;
   equal(code, 1);
   match(failures.join(), /went silent/);

@@ -74,8 +74,8 @@ Deno.test("MCAP holds JSON objects with a plain schema on every channel, in nano
 
 Deno.test("MCAP has its footer and every message after SIGINT", async () => {
   using dir = tempDir({ "xrpkt.yaml": SCHEMA });
-  const running = start("parse --format mcap -o out.mcap --record raw.bin", { dir }),
-    count = 60_000;
+  const running = start("parse --format mcap -o out.mcap --record raw.bin", { dir });
+  const count = 60_000;
   await running.write(concat(Array.from({ length: count }, (_, i) => temperature(i, 2 ** 47 + i))));
   await eventually(() =>
     dir.list().includes("raw.bin") && Deno.statSync(dir.path("raw.bin")).size === 25 * count

@@ -42,8 +42,8 @@ testWith(["tmux", "pkill"], "the terminal is restored however the monitor ends",
     "run.bin": concat([temperature(1), utf8("x"), temperature(2)]),
   });
   await using terminal = await openTerminal(dir);
-  const mark = dir.path("xrpkt.yaml"),
-    signal = (name) => () => tool("pkill", [name, "-f", `monitor.*${mark}`]);
+  const mark = dir.path("xrpkt.yaml");
+  const signal = (name) => () => tool("pkill", [name, "-f", `monitor.*${mark}`]);
   const endings = [[130, () => terminal.type("C-c")], [143, signal("-TERM")], [
     130,
     signal("-QUIT"),

@@ -116,8 +116,8 @@ Deno.test("one value per line", async () => {
 
 Deno.test("a bad line stops the run with its number, after the packets before it", async () => {
   using dir = tempDir({ "xrpkt.yaml": NAV });
-  const good = '{"topic":"nav","value":{"vx":1,"fast":true}}\n',
-    header = "topic,nav.vx,nav.fast\nnav,1,true\n";
+  const good = '{"topic":"nav","value":{"vx":1,"fast":true}}\n';
+  const header = "topic,nav.vx,nav.fast\nnav,1,true\n";
   const mistakes = [
     [
       `${good}\n{"topic":"nav","value":{"vx":1e39,"fast":true}}\n${good}`,

@@ -38,8 +38,8 @@ Deno.test("LibXR's own packets, of every wire format, in both directions", async
         packet,
       );
     }
-    const names = lines.flatMap(({ topic }) => ["--topic", topic]),
-      stdin = hex(lines.map(({ packet }) => packet).join(""));
+    const names = lines.flatMap(({ topic }) => ["--topic", topic]);
+    const stdin = hex(lines.map(({ packet }) => packet).join(""));
     const { stdout } = await succeeds(["parse", "--wire", wire, "--json", ...names], { stdin });
     const essence = ({ topic, timestamp_us, payload }) => [topic, timestamp_us, payload];
     deepEqual(jsonLines(stdout).map(essence), lines.map(essence));

@@ -243,8 +243,8 @@ Deno.test("a mistake in the flags is found before anything is read", async () =>
 });
 
 Deno.test("past the limit of undeclared topics, keys still show right", async () => {
-  const topics = Array.from({ length: 5000 }, (_, i) => topicOf(`t${i}`)),
-    stdin = concat(topics.map((topic) => topic.packRaw(hex("01"), 5)));
+  const topics = Array.from({ length: 5000 }, (_, i) => topicOf(`t${i}`));
+  const stdin = concat(topics.map((topic) => topic.packRaw(hex("01"), 5)));
   const keys = jsonLines((await succeeds("parse --json", { stdin })).stdout).map(({ key }) =>
     parseInt(key, 16)
   );

@@ -96,8 +96,8 @@ Deno.test("a signal is heard in a long file, and behind a reader that has stoppe
     "huge.bin": concat([temperature(1), hex("00"), temperature(2)]),
   });
   Deno.truncateSync(dir.path("huge.bin"), 2 ** 38);
-  const busy = start("parse huge.bin", { dir }),
-    blocked = start("parse many.bin --record raw.bin", { dir, readsOutput: false });
+  const busy = start("parse huge.bin", { dir });
+  const blocked = start("parse many.bin --record raw.bin", { dir, readsOutput: false });
   await eventually(() => busy.stdout !== "" && dir.list().includes("raw.bin"));
   await sleep(200);
   for (const running of [busy, blocked]) running.kill("SIGINT");

@@ -9,8 +9,8 @@ import { tempDir, testWith } from "../support/tools.ts";
 const dataOf = (html) => JSON.parse(/id="data">(.*?)<\/script>/s.exec(html)[1]);
 
 Deno.test("a long capture is thinned to a small page that keeps every spike and counts every fault", async () => {
-  const topic = topicOf("volts", types.float32),
-    spikes = new Map([[1, 36.6], [150_001, -50], [299_999, 70]]);
+  const topic = topicOf("volts", types.float32);
+  const spikes = new Map([[1, 36.6], [150_001, -50], [299_999, 70]]);
   const stdin = concat(
     Array.from(
       { length: 300_000 },
@@ -23,8 +23,8 @@ Deno.test("a long capture is thinned to a small page that keeps every spike and 
       ],
     ).flat(),
   );
-  const { stdout } = await succeeds("plot --topic volts=f32 --allow noise", { stdin }),
-    { plots: [{ times, series: [{ values }] }], marks } = dataOf(stdout);
+  const { stdout } = await succeeds("plot --topic volts=f32 --allow noise", { stdin });
+  const { plots: [{ times, series: [{ values }] }], marks } = dataOf(stdout);
   ok(stdout.length < 400_000);
   for (const [i, value] of spikes) ok(Math.abs(times[values.indexOf(value)] - 1000 * i) < 200_000);
   deepEqual([marks.length <= 500, marks.reduce((sum, { count }) => sum + count, 0)], [true, 3000]);
@@ -34,13 +34,13 @@ testWith(
   ["chromium"],
   "the page works offline in a browser, and markup in it stays text",
   async () => {
-    const name = "</script><img src onerror<alert(1)>\x1b[1m",
-      run = (from) =>
-        Array.from({ length: 100 }, (_, i) => [
-          temperature(i, from + 10_000 * i),
-          packetOf(name, types.position(types.float32), { x: i, y: NaN, z: -i }, from + 10_000 * i),
-          packetOf("stranger", types.bool, true, from + 10_000 * i),
-        ]).flat();
+    const name = "</script><img src onerror<alert(1)>\x1b[1m";
+    const run = (from) =>
+      Array.from({ length: 100 }, (_, i) => [
+        temperature(i, from + 10_000 * i),
+        packetOf(name, types.position(types.float32), { x: i, y: NaN, z: -i }, from + 10_000 * i),
+        packetOf("stranger", types.bool, true, from + 10_000 * i),
+      ]).flat();
     using dir = tempDir({
       "<b>run.bin": concat([...run(0), utf8("<script>alert(2)</script><!--"), ...run(50_000)]),
       "xrpkt.yaml": JSON.stringify({ topics: { temperature: "f64", [name]: "Vector3f" } }),
@@ -49,8 +49,8 @@ testWith(
     await using browser = await (await import("../support/browser.ts")).openPage(
       dir.path("run.html"),
     );
-    const { page, problems } = browser,
-      times = () => page.locator(".u-series:first-child .u-value").allTextContents();
+    const { page, problems } = browser;
+    const times = () => page.locator(".u-series:first-child .u-value").allTextContents();
     equal(await page.locator("canvas").count(), 3);
     equal(await page.locator("img, b").count(), 0);
     match(

@@ -45,8 +45,8 @@ testWith(["g++", "clang++", "readelf"], "fuzz: ELF", async () => {
       "-fdebug-types-section",
     ], ["clang++", "-gdwarf-5"]]
   ) {
-    const elf = await buildFirmware(dir, [...build, "-nostdlib"], ["small.cpp"]),
-      listing = textOf(await tool("readelf", ["-SW", elf]));
+    const elf = await buildFirmware(dir, [...build, "-nostdlib"], ["small.cpp"]);
+    const listing = textOf(await tool("readelf", ["-SW", elf]));
     const offsetOf = (section) =>
       parseInt(new RegExp(`${section} +\\w+ +\\w+ (\\w+)`).exec(listing)[1], 16);
     images.push({

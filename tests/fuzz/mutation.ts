@@ -10,10 +10,10 @@ export function mutated(
 ) {
   bytes = bytes.slice();
   for (let edits = random.between(1, 4); edits > 0; edits--) {
-    const at = random.below(bytes.length),
-      byte = random.chance(0.7) ? random.pick(alphabet) : random.below(256);
-    const from = random.below(bytes.length),
-      insert = random.pick([[], [byte], bytes.subarray(from, from + random.below(24))]);
+    const at = random.below(bytes.length);
+    const byte = random.chance(0.7) ? random.pick(alphabet) : random.below(256);
+    const from = random.below(bytes.length);
+    const insert = random.pick([[], [byte], bytes.subarray(from, from + random.below(24))]);
     if (inPlace || random.chance(0.4)) bytes[at] = byte;
     else bytes = concat([bytes.subarray(0, at), insert, bytes.subarray(at + random.below(6))]);
   }

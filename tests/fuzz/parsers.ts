@@ -27,9 +27,9 @@ const DUMPS = [...Deno.readDirSync(fixture("dumps"))].map(({ name }) => name).so
   Deno.readFileSync(fixture(`dumps/${name}`))
 );
 const LAYOUTS = Deno.readTextFileSync(fixture("vectors/layouts.yaml"));
-const SPEC = readSpecRoot(fixture("spec")),
-  DRIVE = "messages/msg/rover/drive/v1.yaml",
-  REPORT = "msg.rover.drive.v1/Report";
+const SPEC = readSpecRoot(fixture("spec"));
+const DRIVE = "messages/msg/rover/drive/v1.yaml";
+const REPORT = "msg.rover.drive.v1/Report";
 const report = new SchemaContext({ roots: ["spec"], readRoot: () => SPEC }).prepare(REPORT);
 
 function rebuild(dump, text, random) {
@@ -71,8 +71,8 @@ export async function fuzzDumps(random) {
 /** Any type that parses also works. */
 function exercise(type, random) {
   if (!type || type.parts > 2000 || type.size > 1e5) return;
-  const codec = new Codec(type),
-    value = unlessRefused(() => codec.decode(random.bytes(type.size ?? 8)));
+  const codec = new Codec(type);
+  const value = unlessRefused(() => codec.decode(random.bytes(type.size ?? 8)));
   if (value !== undefined) unlessRefused(() => codec.encode(value));
 }
 
@@ -130,8 +130,8 @@ export function fuzzMessages(random) {
   const payload = mutated(report.encode(randomValue(report.type, random)), random, {
     inPlace: random.chance(0.7),
   });
-  const value = unlessRefused(() => report.decode(payload)),
-    nodes = unlessRefused(() => report.decodeNodes(payload));
+  const value = unlessRefused(() => report.decode(payload));
+  const nodes = unlessRefused(() => report.decodeNodes(payload));
   equal(value === undefined, nodes === undefined);
   if (!nodes) return;
   deepEqual(report.encodeNodes(nodes).bytes, payload);
@@ -140,11 +140,11 @@ export function fuzzMessages(random) {
 
 /** A damaged image gives an error, or a schema that loads. */
 export function fuzzElf({ bytes, debugStart, debugEnd }, random) {
-  const image = bytes.slice(),
-    [from, to] = random.pick([[0, 64], [debugStart, debugEnd], [debugStart, debugEnd], [
-      debugEnd,
-      bytes.length,
-    ]]);
+  const image = bytes.slice();
+  const [from, to] = random.pick([[0, 64], [debugStart, debugEnd], [debugStart, debugEnd], [
+    debugEnd,
+    bytes.length,
+  ]]);
   image.set(mutated(bytes.subarray(from, to), random, { inPlace: true }), from);
   const sizes = new Map([[topicKey("state"), { smallest: 32, largest: 32 }]]);
   const asked = random.pick([[], [{ label: "a", typeName: "app::State" }], [{

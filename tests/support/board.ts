@@ -7,10 +7,10 @@ export const EXAMPLE_SCHEMA = Deno.readTextFileSync(projectPath("docs/example/xr
 
 /** The board of the docs, on a pseudo-terminal: it streams, and its motor follows `motor_cmd`. */
 export function startBoard() {
-  const pty = openPty(),
-    domain = new Domain(),
-    server = new Server(512),
-    started = performance.now();
+  const pty = openPty();
+  const domain = new Domain();
+  const server = new Server(512);
+  const started = performance.now();
   const topics = Object.fromEntries(
     parseSchema(EXAMPLE_SCHEMA).topics.map((
       { name, type },

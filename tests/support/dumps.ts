@@ -13,9 +13,9 @@ export function randomRows(bytes, random) {
     random.pick(["", ":"]),
   ];
   const [stride, group] = [random.pick([8, 16, 24, 32]), random.pick([1, 1, 2, 4])];
-  const swapped = group > 1 && random.chance(0.5),
-    fence = random.pick([undefined, "", "|"]),
-    squeezes = random.chance(0.5);
+  const swapped = group > 1 && random.chance(0.5);
+  const fence = random.pick([undefined, "", "|"]);
+  const squeezes = random.chance(0.5);
   const rows = chunks(bytes, stride), width = stride * 2 + stride / group - 1;
   const lines = rows.flatMap((row, i) => {
     const repeats = (at) => squeezes && at > 2 && rows[at].toHex() === rows[at - 1].toHex();
@@ -60,8 +60,8 @@ export function randomHexLines(bytes, random) {
 
 /** Lines as an editor might save them. */
 export function saved(lines, random) {
-  const title = random.pick([[], [], ["Capture of board 3, 115200 baud", ""], ["2027-01-02"]]),
-    end = random.pick(["\n", "\r\n", "\r"]);
+  const title = random.pick([[], [], ["Capture of board 3, 115200 baud", ""], ["2027-01-02"]]);
+  const end = random.pick(["\n", "\r\n", "\r"]);
   return new TextEncoder().encode(
     random.pick(["", "\ufeff"]) + [...title, ...lines].join(end) +
       random.pick(["", end, end + end]),

@@ -4,7 +4,10 @@ import { textOf } from "./fixtures.ts";
 const O_RDWR = 2, O_NOCTTY = 0o400, O_NONBLOCK = 0o4000, O_CLOEXEC = 0o2000000;
 const ICANON = 2, ECHO = 8;
 
-/** The board's end of a pseudo-terminal, which starts in cooked mode as a real port does. Linux only. */
+/**
+ * The board's end of a pseudo-terminal, which starts in cooked mode as a real port does. Linux
+ * only.
+ */
 export function openPty() {
   const library = Deno.dlopen("libc.so.6", {
     posix_openpt: { parameters: ["i32"], result: "i32" },

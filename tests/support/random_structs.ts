@@ -7,8 +7,8 @@ const C_NAMES = { float32: "float", float64: "double", bool: "bool" };
 export function randomStructs(random, count) {
   const structs = [];
   const field = (name) => {
-    const scalar = random.pick([...INTEGERS, ...Object.keys(C_NAMES)]),
-      small = structs.filter(({ type }) => type.parts < 30);
+    const scalar = random.pick([...INTEGERS, ...Object.keys(C_NAMES)]);
+    const small = structs.filter(({ type }) => type.parts < 30);
     const inner = small.length > 0 && random.chance(0.2) ? random.pick(small).type : undefined;
     const type = inner ?? types[scalar], spelled = inner?.name ?? C_NAMES[scalar] ?? `${scalar}_t`;
     if (random.chance(0.05)) return [types.chars(5), `char ${name}[5];`];

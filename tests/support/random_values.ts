@@ -26,7 +26,9 @@ function randomInteger({ signed, size, family }, random, bits = 8 * size) {
   return family === "bigint" ? value : Number(value);
 }
 
-/** A value of any type without unions, in the form that decoding gives, with edge cases among them. */
+/**
+ * A value of any type without unions, in the form that decoding gives, with edge cases among them.
+ */
 export function randomValue(type, random, bits) {
   const list = (length) => Array.from({ length }, () => randomValue(type.element, random));
   switch (type.kind) {
@@ -53,8 +55,8 @@ export function randomValue(type, random, bits) {
     case "array":
       return type.element.name === "uint8" ? Uint8Array.from(list(type.length)) : list(type.length);
     case "vector": {
-      const items = list(type.length ?? random.pick([0, 1, 3, type.element.size ? 40 : 2])),
-        { family, accessor } = type.element;
+      const items = list(type.length ?? random.pick([0, 1, 3, type.element.size ? 40 : 2]));
+      const { family, accessor } = type.element;
       return family && family !== "bool" ? globalThis[`${accessor}Array`].from(items) : items;
     }
     default:

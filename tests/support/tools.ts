@@ -14,7 +14,9 @@ export function locate(tool) {
   });
 }
 
-/** A test that needs programs or folders. Without them it is skipped and says why; CI skips none. */
+/**
+ * A test that needs programs or folders. Without them it is skipped and says why; CI skips none.
+ */
 export function testWith(tools, name, fn) {
   const missing = tools.filter((tool) => !locate(tool));
   const ignore = missing.length > 0 && !Deno.env.has("XRPKT_SKIP_NONE");

@@ -34,7 +34,8 @@ export function findAnalyserLayout(lines: readonly string[]): AnalyserLayout | u
     }
     // Decimal values are not padded, and hex ones are.
     const isDecimal = values.every((value) => /^(0|[1-9]\d*|)$/.test(value));
-    const type = column(/^type$/i), channel = column(/^(analy[sz]er )?name$|^channel$|^dir/i);
+    const type = column(/^type$/i);
+    const channel = column(/^(analy[sz]er )?name$|^channel$|^dir/i);
     return { headerLine: index + 1, delimiter, data, type, channel, radix: isDecimal ? 10 : 16 };
   }
   return undefined;
@@ -78,8 +79,8 @@ export class AnalyserDump extends Dump {
   }
 
   #readRow(cells: string[]): void {
-    const { data, type, channel, radix } = this.#layout,
-      value = plainLine(cells[data] ?? "").trim();
+    const { data, type, channel, radix } = this.#layout;
+    const value = plainLine(cells[data] ?? "").trim();
     if (value === "" || type >= 0 && !/^(data|)$/i.test(cells[type].trim())) return;
     const name = cells[channel] ?? "";
     if (name !== this.#channel) {

@@ -7,16 +7,18 @@ const SEPARATES = new Uint8Array(256);
 for (const character of " \t,:;-_\r") SEPARATES[character.charCodeAt(0)] = 1;
 /** A title such as 115200 or 12:01:02 would also read as bytes. */
 const LONGEST_NUMERIC_TITLE = 8;
-const DASH = 45,
-  COLON = 58,
-  SPACE = 32,
-  X = 120,
-  BACKSLASH = 92,
-  ZERO = 48,
-  H = 104,
-  LOWER_CASE = 32;
+const DASH = 45;
+const COLON = 58;
+const SPACE = 32;
+const X = 120;
+const BACKSLASH = 92;
+const ZERO = 48;
+const H = 104;
+const LOWER_CASE = 32;
 
-/** What source code and terminals put around hex: declarations, comments, brackets, quotes, marks. */
+/**
+ * What source code and terminals put around hex: declarations, comments, brackets, quotes, marks.
+ */
 const WRAPPING =
   /\/\*.*?\*\/|(\/\/|#|\}| \|).*$|^[^{]*\{|^[^=]*=\s*(?=b?["'[])|\bb(?=["'])|["'[\]()]|[^\0-\x7f]/g;
 /** Bytes that each stand in brackets, as some terminals show them. */
@@ -84,7 +86,8 @@ export class HexDump extends Dump {
   /** Takes a line of nothing but hex groups and separators. Otherwise it takes nothing. */
   #readHex(text: Uint8Array, at: number, end: number): boolean {
     const out = this.out;
-    let length = out.reserve(end - at), widest = this.widestGroup;
+    let length = out.reserve(end - at);
+    let widest = this.widestGroup;
     const bytes = out.bytes;
     while (at < end) {
       if (SEPARATES[text[at]]) {
@@ -126,7 +129,8 @@ export class HexDump extends Dump {
     const { hasPrefix, direction, arrow, rest }: LogLine = isMidLine
       ? { hasPrefix: false, direction: undefined, rest: line }
       : splitLogLine(line, this.#isLog);
-    const hex = rest.replace(WRAPPING, " ").trim(), encoded = new TextEncoder().encode(hex);
+    const hex = rest.replace(WRAPPING, " ").trim();
+    const encoded = new TextEncoder().encode(hex);
     const words = () => hex.split(/[\s,:;-]+/);
     // A title such as "TX log" says nothing of the lines below it.
     if (hasPrefix && (hex === "" || /^(0x)?[\da-f]{2}/i.test(hex))) {
@@ -148,13 +152,13 @@ export class HexDump extends Dump {
     const bad = words().filter((word) =>
       !HEX_WORD.test(word) && word.length > 1 || /^[^\da-f]$/i.test(word)
     );
-    const digits = hex.replace(/[^\da-f]/gi, "").length,
-      others = hex.replace(/0x|\\x|[\da-f\s,:;-]/gi, "").length;
+    const digits = hex.replace(/[^\da-f]/gi, "").length;
+    const others = hex.replace(/0x|\\x|[\da-f\s,:;-]/gi, "").length;
     const isDamagedHex = isMidLine || digits >= 12 && 8 * others <= digits ||
       words().length >= 5 && 4 * bad.length < words().length && others <= 4;
     if (!isDamagedHex) return this.skip("other line");
-    const word = bad[0] ?? hex,
-      cause = /^[\da-f]+$/i.test(word) ? ", which has an odd count of digits" : "";
+    const word = bad[0] ?? hex;
+    const cause = /^[\da-f]+$/i.test(word) ? ", which has an odd count of digits" : "";
     throw new DumpError(`expected hex bytes, found ${quote(word)}${cause}`);
   }
 }

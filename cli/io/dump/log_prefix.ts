@@ -39,14 +39,17 @@ export function directionOf(text: string): LogLine["direction"] {
   return received === SENT.test(text) ? undefined : received ? "received" : "sent";
 }
 
-/** Whatever else a logger puts first, if it ends as a label or a time does and only bytes follow. */
+/**
+ * Whatever else a logger puts first, if it ends as a label or a time does and only bytes follow.
+ */
 const anyPrefix = (leastBytes: number) =>
   new RegExp(
     String
       .raw`^.*?(?:[:=\])>]|=\d+|${CLOCK}${FRACTION}?)\s+(?=(?:(?:0x)?[\da-f]{2}[\s,]*){${leastBytes},}(?:\|.*)?$)`,
     "i",
   );
-const ANY_PREFIX = anyPrefix(4), ANY_LATER_PREFIX = anyPrefix(1);
+const ANY_PREFIX = anyPrefix(4);
+const ANY_LATER_PREFIX = anyPrefix(1);
 const LONGEST_LOG_LINE = 4096;
 
 /** `followsLogLine` says that the last bytes had a prefix, so that fewer are enough to show one. */
@@ -58,7 +61,7 @@ export function splitLogLine(line: string, followsLogLine: boolean): LogLine {
     prefix +=
       (followsLogLine ? ANY_LATER_PREFIX : ANY_PREFIX).exec(line.slice(prefix.length))?.[0] ?? "";
   }
-  const direction = directionOf(prefix),
-    arrow = direction ? undefined : /(<<+|<-+|>>+|-+>|[<>])\s*$/.exec(prefix)?.[1];
+  const direction = directionOf(prefix);
+  const arrow = direction ? undefined : /(<<+|<-+|>>+|-+>|[<>])\s*$/.exec(prefix)?.[1];
   return { hasPrefix: prefix.trim() !== "", direction, arrow, rest: line.slice(prefix.length) };
 }

@@ -35,7 +35,8 @@ async function lookAtStart(
   next: NextChunk,
   options: RebuildOptions,
 ): Promise<{ dump?: Dump; chunks: NextChunk }> {
-  const { source, stopper, isKnown } = options, sample = new ByteBuffer();
+  const { source, stopper, isKnown } = options;
+  const sample = new ByteBuffer();
   const decided = (dump: Dump | undefined, ...waiting: (ReturnType<NextChunk> | null)[]) => {
     const queue = [sample.borrow(), ...waiting];
     return { dump, chunks: () => queue.length > 0 ? Promise.resolve(queue.shift()!) : next() };
@@ -76,7 +77,8 @@ async function* rebuild(
   next: NextChunk,
   options: RebuildOptions,
 ): AsyncGenerator<Uint8Array, undefined> {
-  const { DumpError } = await loadDumps(), { out } = dump;
+  const { DumpError } = await loadDumps();
+  const { out } = dump;
   try {
     for (let chunk; chunk !== null;) {
       for (const _ of dump.feed(chunk = await next())) {

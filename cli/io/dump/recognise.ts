@@ -61,7 +61,8 @@ export async function recognise(sample: Uint8Array, isWhole: boolean): Promise<R
       : [!layout.hasColon, layout.hasColon];
     return choose(orders.map((swapped) => () => new RowDump(sample, layout, swapped)));
   }
-  const trial = new HexDump(sample, false), outcome = tryOn(trial, sample, isWhole);
+  const trial = new HexDump(sample, false);
+  const outcome = tryOn(trial, sample, isWhole);
   const inOrder = () => new HexDump(sample, false);
   if (outcome === "packets") return { dump: inOrder(), evidence: "packets" };
   const mayBeWords = trial.widestGroup > 1 && trial.widestGroup <= WIDEST_WORD;

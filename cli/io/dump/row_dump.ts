@@ -15,7 +15,9 @@ import {
 /** The most bytes that one `*` may stand for. */
 const MAX_REPEAT = 2 ** 30;
 
-/** Rows with an offset, hex groups and perhaps a text column. The offsets prove that no row is lost. */
+/**
+ * Rows with an offset, hex groups and perhaps a text column. The offsets prove that no row is lost.
+ */
 export class RowDump extends Dump {
   readonly #layout: RowLayout;
   readonly #swapped: boolean;
@@ -40,7 +42,8 @@ export class RowDump extends Dump {
     if (to - from === this.#shape.length && !this.#isRepeating && this.#readUsualRow(from)) {
       return true;
     }
-    const line = plainLine(asciiOf(this.text.bytes, from, to)), row = parseRow(line);
+    const line = plainLine(asciiOf(this.text.bytes, from, to));
+    const row = parseRow(line);
     if (isRepeatMark(line)) {
       if (this.#lastRowSize !== this.#layout.stride) {
         throw new DumpError('"*" repeats a full row, and none came before it');
@@ -62,17 +65,21 @@ export class RowDump extends Dump {
     super.finish();
   }
 
-  // If the offset is the expected one and every digit is where the last row had one, the row is alike.
+  // If the offset is the expected one and every digit is where the last row had one, the row is
+  // alike.
   #readUsualRow(from: number): boolean {
-    const { offsetAt, offsetEnd, columns } = this.#shape,
-      text = this.text.bytes,
-      radix = this.#layout.radix;
+    const { offsetAt, offsetEnd, columns } = this.#shape;
+    const text = this.text.bytes;
+    const radix = this.#layout.radix;
     let offset = 0, seen = 0;
     for (let at = from + offsetAt; at < from + offsetEnd; at++) {
       offset = offset * radix + DIGITS[text[at]];
     }
     if (offset !== this.#next) return false;
-    const out = this.out, at = out.reserve(columns.length), bytes = out.bytes, last = this.#lastRow;
+    const out = this.out;
+    const at = out.reserve(columns.length);
+    const bytes = out.bytes;
+    const last = this.#lastRow;
     for (let i = 0; i < columns.length; i++) {
       const high = DIGITS[text[from + columns[i]]], low = DIGITS[text[from + columns[i] + 1]];
       seen |= high | low;
@@ -86,7 +93,8 @@ export class RowDump extends Dump {
   #isOurs(row: Row): boolean {
     const { offsetWidth, hasColon, radix } = this.#layout;
     if (offsetOf(row, radix) === this.#next) return true;
-    // With no hex behind it, it is a closing offset, a title, or a row that is damaged at its start.
+    // With no hex behind it, it is a closing offset, a title, or a row that is damaged at its
+    // start.
     if (row.groups.length === 0 && row.line.trim().length > row.offset.length + 3) {
       return row.offset.length === offsetWidth && row.hasColon === hasColon &&
         row.offset.startsWith("0") && offsetWidth >= 6;
@@ -98,9 +106,9 @@ export class RowDump extends Dump {
 
   /** Brings the output up to a row's offset. Returns false if that takes another call. */
   #reach(row: Row): boolean {
-    const { radix, stride } = this.#layout,
-      offset = offsetOf(row, radix),
-      gap = offset - this.#next;
+    const { radix, stride } = this.#layout;
+    const offset = offsetOf(row, radix);
+    const gap = offset - this.#next;
     if (this.#isRepeating && gap >= 0) {
       if (gap > MAX_REPEAT) throw new DumpError(`"*" stands for ${gap} bytes; the limit is 1 GiB`);
       if (gap % stride !== 0 && row.groups.length > 0) throw this.#wrongOffset(row);
@@ -125,7 +133,8 @@ export class RowDump extends Dump {
   }
 
   #repeatLastRow(size: number): void {
-    const at = this.out.reserve(size + this.#lastRow.length), bytes = this.out.bytes;
+    const at = this.out.reserve(size + this.#lastRow.length);
+    const bytes = this.out.bytes;
     bytes.set(this.#lastRow, at);
     for (let done = this.#lastRow.length; done < size; done *= 2) {
       bytes.copyWithin(at + done, at, at + Math.min(done, size - done));
@@ -159,11 +168,12 @@ export class RowDump extends Dump {
 
   /** The groups that are bytes, without those of a text column that only looks like hex. */
   #hexGroups(row: Row): readonly Group[] {
-    const { stride, hasText, hexWidth } = this.#layout, sizes = runningSizes(row);
+    const { stride, hasText, hexWidth } = this.#layout;
+    const sizes = runningSizes(row);
     const byText = hasText ? groupsByText(row, this.#swapped) : 0;
     if (byText > 0 && sizes[byText - 1] <= stride) return row.groups.slice(0, byText);
-    const offsetEnd = row.offsetAt + row.offset.length,
-      hexEnd = hasText ? offsetEnd + hexWidth : Infinity;
+    const offsetEnd = row.offsetAt + row.offset.length;
+    const hexEnd = hasText ? offsetEnd + hexWidth : Infinity;
     const isFull = sizes.includes(stride) && row.groups[sizes.indexOf(stride)].end <= hexEnd + 1;
     const groups = row.groups.filter((group, i) =>
       sizes[i] <= stride && (isFull || group.end <= hexEnd)

@@ -65,8 +65,8 @@ export function columnsOf({ at, end }: Group, swapped: boolean): number[] {
 export function groupsByText({ line, groups }: Row, swapped: boolean): number {
   let spelled = "";
   return 1 + groups.findIndex((group) => {
-    const rest = line.slice(group.end).trim(),
-      texts = rest === "" ? [] : [rest, rest.slice(1, -1).trim()];
+    const rest = line.slice(group.end).trim();
+    const texts = rest === "" ? [] : [rest, rest.slice(1, -1).trim()];
     let fits = false;
     for (const column of columnsOf(group, swapped)) {
       const byte = parseInt(line.slice(column, column + 2), 16);

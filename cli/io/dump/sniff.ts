@@ -1,7 +1,9 @@
 import { viewOf } from "../../../lib/wire/byte_buffer.ts";
 import { findOtherFormat } from "../../../lib/wire/other_formats.ts";
 
-/** Bell, backspace, tab, line ends, form feed, end of file and escape: the controls found in text. */
+/**
+ * Bell, backspace, tab, line ends, form feed, end of file and escape: the controls found in text.
+ */
 const TEXT_CONTROLS = [7, 8, 9, 10, 11, 12, 13, 26, 27].reduce((mask, code) => mask | 1 << code, 0);
 
 /** Every packet has a zero or a version byte in its header, and text has neither. */
@@ -14,11 +16,12 @@ export function isBinary(bytes: Uint8Array): boolean {
 
 /** Whether bytes went through a conversion to UTF-16, which gives most of them a zero partner. */
 export function isUtf16(bytes: Uint8Array): boolean {
-  const pairs = Math.min(bytes.length, 4096) >> 1, zeros = [0, 0];
+  const pairs = Math.min(bytes.length, 4096) >> 1;
+  const zeros = [0, 0];
   for (let at = 0; at < 2 * pairs; at++) if (bytes[at] === 0) zeros[at & 1]++;
-  const hasMark = bytes[0] + bytes[1] === 0xff + 0xfe,
-    most = Math.max(...zeros),
-    least = Math.min(...zeros);
+  const hasMark = bytes[0] + bytes[1] === 0xff + 0xfe;
+  const most = Math.max(...zeros);
+  const least = Math.min(...zeros);
   const looksSo = hasMark
     ? most > pairs / 4
     : pairs >= 17 && most > 0.85 * pairs && least < 0.6 * most;

@@ -106,9 +106,9 @@ Deno.test("another clock, or two swapped packets, invent no silence", () => {
 });
 
 Deno.test("thinning keeps every spike near its time, in bounded points", () => {
-  const random = new Random(7),
-    envelope = new Envelope(2, 100),
-    spikes = new Map([[123, 50], [40_000, -70], [77_777, 90]]);
+  const random = new Random(7);
+  const envelope = new Envelope(2, 100);
+  const spikes = new Map([[123, 50], [40_000, -70], [77_777, 90]]);
   for (let time = 0; time < 100_000; time++) {
     envelope.add(
       time,

@@ -20,8 +20,8 @@ function slowShortest(value) {
 const digitCount = (text) => text.replace(/e.*|\D/g, "").replace(/^0+|0+$/g, "").length;
 
 Deno.test("a float32 is written as the shortest decimal that reads back to its bits", () => {
-  const random = new Random(4),
-    words = Uint32Array.from({ length: 150_000 }, () => random.uint32());
+  const random = new Random(4);
+  const words = Uint32Array.from({ length: 150_000 }, () => random.uint32());
   for (let i = 0; i < 255 * 3; i++) words[i] = (Math.floor(i / 3) << 23) + i % 3 - 1;
   const round = Array.from(
     { length: 50_000 },
@@ -31,7 +31,8 @@ Deno.test("a float32 is written as the shortest decimal that reads back to its b
     if (!Number.isFinite(value) || value === 0) continue;
     const text = written("float32", value), slow = slowShortest(value);
     equal(Math.fround(Number(text)), value);
-    // Below a power of two the interval is narrower, so the nearest decimal may not be the shortest.
+    // Below a power of two the interval is narrower, so the nearest decimal may not be the
+    // shortest.
     if (digitCount(text) >= digitCount(slow)) equal(text, slow);
   }
   deepEqual(

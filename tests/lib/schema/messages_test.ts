@@ -59,9 +59,9 @@ Deno.test("strings have their own length in a vector; messages and vectors stand
 
 // XRPKT_SPEC_ROOT tries the same on any other spec root.
 Deno.test("every message round-trips through values and through nodes", () => {
-  const roots = [Deno.env.get("XRPKT_SPEC_ROOT") ?? fixture("spec")],
-    random = new Random(6),
-    workspace = new CodecWorkspace();
+  const roots = [Deno.env.get("XRPKT_SPEC_ROOT") ?? fixture("spec")];
+  const random = new Random(6);
+  const workspace = new CodecWorkspace();
   const context = new SchemaContext({ roots, readRoot: readSpecRoot });
   for (const reference of context.references()) {
     const codec = context.prepare(reference);
@@ -102,9 +102,9 @@ Deno.test("both decoders say what is wrong, and where", () => {
 Deno.test("nodes are flat, borrow the payload, and can be copied and checked", () => {
   const codec = shipped.prepare(RESULT), workspace = new CodecWorkspace();
   const payload = codec.encode({ success: true, status: "ok", detail: hex("0aff") });
-  const nodes = codec.decodeNodes(payload, workspace),
-    kept = nodes.copy(),
-    borrowed = codec.decode(payload).detail;
+  const nodes = codec.decodeNodes(payload, workspace);
+  const kept = nodes.copy();
+  const borrowed = codec.decode(payload).detail;
   deepEqual([0, 1, 2, 3].map((node) => nodes.kind(node)), ["message", "bool", "string", "bytes"]);
   deepEqual([nodes.starts[0], nodes.lengths[0], nodes.bits[1]], [1, 3, 1n]);
   payload.fill(1);
@@ -155,8 +155,8 @@ Deno.test("a context is a snapshot; the first root wins; an equal override is st
   const path = pathOf("msg.core.spatial.v1"), force = "msg.core.spatial.v1/Force";
   using first = tempDir({ [path]: spatial("float32") });
   using second = tempDir({ [path]: spatial("float64") });
-  const options = { roots: [first.root, second.root], readRoot: readSpecRoot },
-    context = new SchemaContext(options);
+  const options = { roots: [first.root, second.root], readRoot: readSpecRoot };
+  const context = new SchemaContext(options);
   first.write(path, spatial("int32"));
   deepEqual([context.prepare(force).source, context.prepare(force).fingerprint], [
     "standard",

@@ -50,8 +50,8 @@ Deno.test("what can't be served is refused", () => {
 });
 
 Deno.test("a long payload is cut, a short one is zero-filled, and both are faults", () => {
-  const { server, values, faults } = listen(types.array(types.uint16, 2)),
-    raw = topicOf("temperature");
+  const { server, values, faults } = listen(types.array(types.uint16, 2));
+  const raw = topicOf("temperature");
   equal(
     server.parseData(concat([raw.packRaw(hex("010002000300"), 0), raw.packRaw(hex("050006"), 0)])),
     2,

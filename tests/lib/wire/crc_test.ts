@@ -25,8 +25,8 @@ Deno.test("overlapping ranges get the same CRC as each would alone", () => {
   const random = new Random(2), view = viewOf(random.bytes(400_000));
   const ranges = new OverlappingCrc(8000), base = 2 ** 33 + 77;
   for (let at = 0; at < 380_000; at += random.below(random.chance(0.02) ? 20_000 : 200)) {
-    const start = at + (random.chance(0.3) ? random.below(8000) : 0),
-      end = start + random.below(8000);
+    const start = at + (random.chance(0.3) ? random.below(8000) : 0);
+    const end = start + random.below(8000);
     equal(ranges.of(view, base, start, end), crc8(view, start, end, 0));
   }
 });

@@ -8,8 +8,8 @@ const ALL_PACKETS = [...vectors("packets"), ...vectors("older-packets")];
 
 Deno.test("LibXR's own packets, of every wire format, in both directions", () => {
   for (const { wire, topic: name, timestamp_us, payload, packet } of ALL_PACKETS) {
-    const topic = topicOf(name, types.bytes, { wire }),
-      key = topic.key.toString(16).padStart(8, "0");
+    const topic = topicOf(name, types.bytes, { wire });
+    const key = topic.key.toString(16).padStart(8, "0");
     equal(topic.packRaw(hex(payload), timestamp_us ?? 0).toHex(), packet);
     for (const size of [1, Infinity]) {
       deepEqual(readAll(hex(packet), () => size, { wire }), {

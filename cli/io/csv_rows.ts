@@ -1,7 +1,8 @@
 import { type CsvError, parse } from "csv-parse/sync";
 import { ValueError } from "../../lib/payload/value_error.ts";
-import { MAX_LINE } from "./text_lines.ts";
 
+/** Only text spans lines, and the longest payload is half of this with every quote doubled. */
+const MAX_OPEN_QUOTE = 32 * 2 ** 20;
 const DELIMITERS = [",", ";", "\t", "|"] as const;
 
 const count = (text: string, mark: string | RegExp) => text.split(mark).length - 1;
@@ -41,7 +42,7 @@ export class CsvRows {
   read(text: string, onRow: (cells: string[]) => void): void {
     const endsInQuotes = (this.#open !== "") !== (count(text, '"') % 2 === 1);
     this.#open += text;
-    if (!endsInQuotes || this.#open.length > MAX_LINE) this.end(onRow);
+    if (!endsInQuotes || this.#open.length > MAX_OPEN_QUOTE) this.end(onRow);
   }
 
   end(onRow: (cells: string[]) => void): void {

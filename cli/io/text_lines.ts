@@ -4,7 +4,7 @@ import type { NextChunk } from "./source.ts";
 
 const LF = 10, CR = 13;
 /** Room for the largest payload as hex beside its value. */
-export const MAX_LINE = 128 * 2 ** 20;
+const MAX_LINE = 128 * 2 ** 20;
 
 /**
  * Text from UTF-8 without its byte order mark. `place` names a line, counted from 1, for the error.

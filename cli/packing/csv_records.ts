@@ -14,7 +14,8 @@ import type { TopicPacker } from "./topic_packer.ts";
 const META = RECORD_FIELDS.filter((name) => name !== "value");
 
 interface TopicColumns {
-  readonly paths: readonly (Path | ValueError)[];
+  /** The part of the topic that each column is, where that is known yet. */
+  readonly paths: (Path | undefined)[];
   /** The parts that are text, for which an empty cell can be a value. */
   readonly texts: readonly Path["steps"][];
 }
@@ -81,29 +82,24 @@ export class CsvRecords {
     const holder: { value?: unknown } = {};
     const { paths, texts } = this.#columnsFor(packer);
     for (const column of this.#valueColumns) {
-      const cell = cells[column] ?? "", path = paths[column];
-      if (cell === "" || cell.trim() === "" && (path instanceof ValueError || !isText(path.type))) {
+      const cell = cells[column] ?? "";
+      if (cell === "" || cell.trim() === "" && !(paths[column] && isText(paths[column].type))) {
         continue;
       }
-      if (path instanceof ValueError) throw path;
-      setAtPath(
-        holder,
-        path.steps,
-        path.type.kind === "scalar"
-          ? this.#number(unguarded(cell), isInteger(path.type))
-          : unguarded(cell),
-      );
+      const { steps, type } = paths[column] ??= unusualColumn(packer, this.#header[column]);
+      const text = unguarded(cell);
+      setAtPath(holder, steps, type.kind === "scalar" ? this.#number(text, isInteger(type)) : text);
     }
     for (const steps of texts) fillEmptyText(holder, packer.topic.type!, steps);
     return holder.value ?? (packer.topic.type?.kind === "message" ? {} : undefined);
   }
 
-  /** What each column is to a topic: a part of it, or the error that a value there would be. */
   #columnsFor(packer: TopicPacker): TopicColumns {
     if (!this.#columns.has(packer)) {
-      const paths = this.#header.map((name) => pathOfColumn(packer, name));
-      const texts = this.#valueColumns.map((column) => paths[column])
-        .flatMap((path) => path instanceof ValueError || !isText(path.type) ? [] : [path.steps]);
+      const paths = this.#header.map(columnFinder(packer));
+      const texts = this.#valueColumns.flatMap((column) =>
+        paths[column] && isText(paths[column].type) ? [paths[column].steps] : []
+      );
       this.#columns.set(packer, { paths, texts });
     }
     return this.#columns.get(packer)!;
@@ -159,37 +155,30 @@ function fillEmptyText(holder: { value?: unknown }, type: Type, steps: Path["ste
   if (part === undefined) setAtPath(holder, steps, "");
 }
 
-/** A column is named as `parse` names it, or without the topic in front, in any letter case. */
-function pathOfColumn({ topic, label }: TopicPacker, name: string): Path | ValueError {
+/** Finds a topic's columns as `parse` names them, or without the topic in front, in any letter case. */
+export function columnFinder({ topic, label }: TopicPacker): (name: string) => Path | undefined {
   const type = topic.type ?? types.float64;
-  const lower = name.toLowerCase();
-  const columns = columnsOf(type);
-  const bare = ({ steps }: Path) => steps.length > 0 ? pathText(steps) : "value";
-  const found = columns.find((path) => columnName(label, path) === name) ??
-    columns.find((path) => bare(path) === name) ??
-    columns.find((path) =>
-      [columnName(label, path), bare(path)].some((each) => each.toLowerCase() === lower)
-    );
-  if (found) return found;
-  if (lower === "value") return { steps: [], type };
-  if (name === "") return new ValueError("a column with values has no name");
+  const exact = new Map<string, Path>([["value", { steps: [], type }]]);
+  for (const path of columnsOf(type)) exact.set(pathText(path.steps) || "value", path);
+  for (const path of columnsOf(type)) exact.set(columnName(label, path), path);
+  const lowerCase = new Map([...exact].map(([name, path]) => [name.toLowerCase(), path]));
+  return (name) => exact.get(name) ?? lowerCase.get(name.toLowerCase());
+}
+
+/** A column that `parse` doesn't write, such as a whole array in one cell. */
+function unusualColumn({ topic, label }: TopicPacker, name: string): Path {
+  if (name === "") throw new ValueError("a column with values has no name");
   try {
-    return resolvePath(
-      type,
-      startsPath(name, label) ? name.slice(label.length).replace(/^\./, "") : name,
-    );
+    const path = startsPath(name, label) ? name.slice(label.length).replace(/^\./, "") : name;
+    return resolvePath(topic.type ?? types.float64, path);
   } catch (error) {
     const assumed = topic.type
       ? ""
       : "; the topic has no type, so give one with --topic or a schema";
-    return new ValueError(
+    throw new ValueError(
       `the column ${quote(name)} is no part of ${quote(label)}: ${
         (error as Error).message
       }${assumed}`,
     );
   }
-}
-
-export function isColumnOf(packer: TopicPacker, name: string): boolean {
-  return !(pathOfColumn(packer, name) instanceof ValueError);
 }

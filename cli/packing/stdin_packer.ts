@@ -1,4 +1,5 @@
 import { XrError } from "../../lib/wire/error.ts";
+import { isRecord } from "../../lib/payload/model.ts";
 import { types } from "../../lib/payload/types.ts";
 import { cannot, ValueError } from "../../lib/payload/value_error.ts";
 import { usageError } from "../exit.ts";
@@ -10,6 +11,8 @@ import { valueOfLine } from "./words.ts";
 
 /** How many lines of titles may stand above a CSV header. */
 const MOST_TITLES = 10;
+/** Room for the most columns that `parse` writes. A longer line is a value. */
+const LONGEST_HEADER = 4 << 20;
 
 interface Table {
   readonly line: number;
@@ -119,16 +122,20 @@ export class StdinPacker {
   }
 
   async #tryHeader(line: string, leastKnown: number): Promise<boolean> {
-    const [{ CsvRows, splitHeader }, { CsvRecords, isColumnOf }] = await Promise.all([
+    if (line.length > LONGEST_HEADER) return false;
+    const [{ CsvRows, splitHeader }, { CsvRecords, columnFinder }] = await Promise.all([
       import("../io/csv_rows.ts"),
       import("./csv_records.ts"),
     ]);
     const { cells, delimiter } = splitHeader(line);
     const { fallback } = this.#records;
+    const findColumn = fallback && columnFinder(fallback);
+    const type = fallback?.topic.type;
+    const fields = type && isRecord(type) ? type.fields.map(({ name }) => name) : [];
     const names = cells.map((cell) => cell.trim()).filter((name) => name !== "");
     const known = names.filter((name) =>
       RECORD_FIELDS.includes(name.toLowerCase()) ||
-      fallback && /^\D/.test(name) && isColumnOf(fallback, name)
+      findColumn?.(name) || fields.includes(name)
     );
     if (known.length < leastKnown) return false;
     this.#doubt = undefined;

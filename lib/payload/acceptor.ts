@@ -1,11 +1,5 @@
 import { counted } from "../wire/fault.ts";
-import {
-  type EnumType,
-  type ListType,
-  type RecordType,
-  type ScalarType,
-  type Type,
-} from "./model.ts";
+import type { EnumType, ListType, RecordType, ScalarType, Type } from "./model.ts";
 import { choices, quote } from "./naming.ts";
 import { integerRange } from "./scalars.ts";
 import { ValueError } from "./value_error.ts";

@@ -250,12 +250,12 @@ Deno.test("check doesn't pass a run that a signal cut short, or whose link staye
   await running.write(PACKET);
   await eventually(() => dir.list().includes("raw.bin") && dir.read("raw.bin").length > 0);
   running.kill("SIGTERM");
-  match((await running.done()).stdout, /FAIL  SIGTERM cut the run short/);
+  match((await running.done()).stdout, /FAIL +SIGTERM cut the run short/);
   match(dir.text("out.xml"), /failures="1"/);
   const board = serve((connection) => connection.write(PACKET));
   match(
     (await xrpkt(`check ${board.url} --reconnect --duration 900ms`)).stdout,
-    /FAIL  the link was down/,
+    /FAIL +the link was down/,
   );
 });
 

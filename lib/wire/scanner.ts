@@ -22,7 +22,7 @@ export interface ScanListener {
 
 const STANDS = 0, CUT = 1, UNDECIDED = 2;
 /** How many packets are proved before any is delivered: few enough to stay in the cache. */
-const RUN_LENGTH = 128;
+const RUN_LENGTH = 512;
 
 /** Splits a window of a stream into packets and faults, by the five steps of docs/wire.md. */
 export class Scanner {

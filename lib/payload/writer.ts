@@ -192,13 +192,13 @@ class WriterSource {
     return this.#program.functionFor(type, "view, bytes, at, x", () => {
       if (type.kind === "array") {
         const { element, length } = type;
-        const bulk = `if (x instanceof Uint8Array && x.length === ${length}) { ${
-          copyBytes(length)
-        } return; }`;
-        return `${element.kind === "scalar" && element.name === "uint8" ? bulk : ""} ${
-          this.#checkList(type)
-        }
+        const each = `${this.#checkList(type)}
           ${this.#eachElement(this.#fixed(element, `at + i * ${element.size}`))}`;
+        if (element.kind !== "scalar" || element.name !== "uint8") return each;
+        // The loop is a function apart, so that the copy is small enough for V8 to inline.
+        const loop = this.#program.functionFor({ ...type }, "view, bytes, at, x", () => each);
+        return `if (x instanceof Uint8Array && x.length === ${length}) { ${copyBytes(length)} }
+          else ${loop}(view, bytes, at, x);`;
       }
       if (!type.overlapping) return this.#eachField(type, (i) => this.#structField(type.fields[i]));
       const store = overlappingStore(type, this.#acceptor, (alone) => {

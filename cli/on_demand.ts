@@ -1,7 +1,6 @@
 // Code that only some runs need. Deno reads the target of every plain `import("...")` at each
 // start, even if it never runs; `as string` hides it. `deno bundle` still follows these, and the
-// tasks
-// `check` and `compile` name them.
+// tasks `check` and `compile` name them.
 import type { Arguments } from "./usage/arguments.ts";
 import type { CommandName } from "./usage/commands.ts";
 

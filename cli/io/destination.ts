@@ -5,6 +5,7 @@ import { isLink, type Link, openLink } from "./link.ts";
 import { Output } from "./output.ts";
 import { openStdout } from "./sink.ts";
 import type { Stopper } from "./stopper.ts";
+import { loadFileSink } from "../on_demand.ts";
 
 /** Where `send` and `replay` write. `link` is there if it can be read, too. */
 export interface Destination {
@@ -28,7 +29,7 @@ export async function openDestination(
     );
   }
   if (info && !isLink(operand)) {
-    const sink = await stopper.wait((await import("./file_sink.ts")).openFileSink(operand));
+    const sink = await stopper.wait((await loadFileSink()).openFileSink(operand));
     return sink && { output: new Output(sink) };
   }
   const link = await stopper.wait(openLink(operand, baud, true));

@@ -1,5 +1,6 @@
 import { printable } from "../../lib/payload/naming.ts";
 import { type Style, styled } from "../output/styles.ts";
+import { writeAllSync } from "./sink.ts";
 
 const ERASE_LINE = "\r\x1b[K";
 
@@ -7,9 +8,8 @@ let showsProgress = false;
 let held: (() => void)[] | undefined;
 
 function write(text: string): void {
-  const bytes = new TextEncoder().encode(text);
   try {
-    for (let at = 0; at < bytes.length;) at += Deno.stderr.writeSync(bytes.subarray(at));
+    writeAllSync(Deno.stderr, new TextEncoder().encode(text));
   } catch {
     // There is nowhere left to say so, and the exit code still tells.
   }

@@ -1,6 +1,5 @@
 import { keyText } from "../../lib/wire/crc.ts";
 import { printable } from "../../lib/payload/naming.ts";
-import { word } from "../../lib/payload/notations.ts";
 import { durationText, figureText } from "../../lib/analysis/figures.ts";
 import type { CheckResult, Finding, Tally } from "../reading/checker.ts";
 import type { Reader } from "../reading/reader.ts";
@@ -13,7 +12,7 @@ function rowOf({ channel, stats }: Tally): string[] {
   const shown = (figure: number, text: (figure: number) => string) =>
     Number.isNaN(figure) ? "-" : text(figure);
   return [
-    channel.topic ? word(channel.label) : channel.label,
+    channel.heading,
     String(stats.count),
     stats.smallest === stats.largest ? String(stats.largest) : `${stats.smallest}-${stats.largest}`,
     shown(rate, (rate) => `${figureText(rate, 5)} Hz`),

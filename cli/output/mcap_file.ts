@@ -1,6 +1,6 @@
 import { keyText } from "../../lib/wire/crc.ts";
 import type { Packet } from "../../lib/wire/packet.ts";
-import { isRecord } from "../../lib/payload/model.ts";
+import { fieldNamesOf, isRecord } from "../../lib/payload/model.ts";
 import { literal } from "../../lib/payload/naming.ts";
 import { compilePrinter } from "../../lib/payload/printer.ts";
 import { Snippet, type TextBuffer } from "../../lib/payload/text_buffer.ts";
@@ -44,7 +44,7 @@ function messagePrinter(
 
 /** The name under which a payload stands beside its value, which no field of the value has. */
 function payloadFieldOf({ type }: Channel): string {
-  const names = type && isRecord(type) ? type.fields.map(({ name }) => name) : [];
+  const names = fieldNamesOf(type);
   let name = "payload";
   while (names.includes(name)) name += "_";
   return name;

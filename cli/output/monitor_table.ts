@@ -1,6 +1,5 @@
 import { counted } from "../../lib/wire/fault.ts";
 import { printable } from "../../lib/payload/naming.ts";
-import { word } from "../../lib/payload/notations.ts";
 import { durationText, figureText } from "../../lib/analysis/figures.ts";
 import type { Reader } from "../reading/reader.ts";
 import { styled } from "./styles.ts";
@@ -46,7 +45,7 @@ export function monitorTable(
   width: number,
   inColour: boolean,
 ): string[] {
-  const label = ({ channel }: MonitorRow) => channel.topic ? word(channel.label) : channel.label;
+  const label = ({ channel }: MonitorRow) => channel.heading;
   const widest = rows.reduce((most, row) => Math.max(most, widthOf(label(row))), 5);
   const topic: Column = {
     title: "TOPIC",

@@ -1,4 +1,10 @@
-import { type ArrayType, isOptional, isRecord, type Type } from "../../lib/payload/model.ts";
+import {
+  type ArrayType,
+  fieldNamesOf,
+  isOptional,
+  isRecord,
+  type Type,
+} from "../../lib/payload/model.ts";
 import { quote } from "../../lib/payload/naming.ts";
 import { type Path, resolvePath, setAtPath, startsPath } from "../../lib/payload/paths.ts";
 import { getField } from "../../lib/payload/program.ts";
@@ -37,10 +43,7 @@ export class CsvRecords {
     this.#commaIsFree = delimiter !== ",";
     // In a table for one topic, a field may be called `size` or `key`.
     const lower = this.#header.map((name) => name.toLowerCase().replaceAll(" ", "_"));
-    const type = records.fallback?.topic.type;
-    const fields = type && isRecord(type) && !lower.includes("topic")
-      ? type.fields.map(({ name }) => name)
-      : [];
+    const fields = lower.includes("topic") ? [] : fieldNamesOf(records.fallback?.topic.type);
     lower.forEach((name, column) => {
       if (!META.includes(name) || fields.includes(name)) this.#valueColumns.push(column);
       else if (this.#meta.has(name)) {

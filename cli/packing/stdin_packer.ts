@@ -1,5 +1,5 @@
 import { XrError } from "../../lib/wire/error.ts";
-import { isRecord } from "../../lib/payload/model.ts";
+import { fieldNamesOf } from "../../lib/payload/model.ts";
 import { types } from "../../lib/payload/types.ts";
 import { cannot, ValueError } from "../../lib/payload/value_error.ts";
 import { usageError } from "../exit.ts";
@@ -130,8 +130,7 @@ export class StdinPacker {
     const { cells, delimiter } = splitHeader(line);
     const { fallback } = this.#records;
     const findColumn = fallback && columnFinder(fallback);
-    const type = fallback?.topic.type;
-    const fields = type && isRecord(type) ? type.fields.map(({ name }) => name) : [];
+    const fields = fieldNamesOf(fallback?.topic.type);
     const names = cells.map((cell) => cell.trim()).filter((name) => name !== "");
     const known = names.filter((name) =>
       RECORD_FIELDS.includes(name.toLowerCase()) ||

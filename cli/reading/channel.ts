@@ -3,6 +3,7 @@ import type { Packet } from "../../lib/wire/packet.ts";
 import type { Type } from "../../lib/payload/model.ts";
 import { partialReaderOf, type Read, readerOf } from "../../lib/payload/reader.ts";
 import { labelOf, type TopicDeclaration } from "../../lib/schema/schema.ts";
+import { word } from "../../lib/payload/notations.ts";
 
 /** How many topics that nothing declares are told apart. The rest share one channel. */
 export const MAX_UNDECLARED = 4096;
@@ -21,6 +22,11 @@ export class Channel {
     this.topic = topic;
     this.label = topic ? labelOf(topic) : "(other keys)";
     this.type = topic?.type;
+  }
+
+  /** The label as a table shows it. */
+  get heading(): string {
+    return this.topic ? word(this.label) : this.label;
   }
 
   /**

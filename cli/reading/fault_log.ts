@@ -1,4 +1,4 @@
-import { counted, type Fault, FAULT_KINDS, type FaultKind } from "../../lib/wire/fault.ts";
+import { counted, type Fault, FAULT_KINDS, noFaults } from "../../lib/wire/fault.ts";
 
 const SHOWN_OF_A_KIND = 5;
 /** How much of a packet may be excused before the first whole one, unless packets are longer. */
@@ -6,10 +6,7 @@ const LEAD_ALLOWANCE = 1024;
 
 /** Counts faults, and judges them: a real capture starts and ends in the middle of a packet. */
 export class FaultLog {
-  readonly counts = Object.fromEntries(FAULT_KINDS.map((kind) => [kind, 0])) as Record<
-    FaultKind,
-    number
-  >;
+  readonly counts = noFaults();
   readonly #allowed: ReadonlySet<string>;
   readonly #strict: boolean;
   #unexcused = 0;

@@ -22,8 +22,6 @@ export interface Consumer {
   flush?(): void | Promise<void>;
   /** Called with the packet that meets `--until`. */
   met?(channel: Channel, packet: Packet): void;
-  /** Called when a source has been opened. */
-  opened?(): void;
   /** Set if it shows the faults itself. */
   readonly showsFaults?: boolean;
 }
@@ -52,7 +50,6 @@ export class Reader {
   #overflow: Handler | undefined;
   /** Where the packet that ended the run ends. What follows it has not been asked for. */
   #cutOff = Infinity;
-  #isCutOff = false;
   /**
    * Packets past the cut-off, those that the consumer didn't get, and those that `--count` counts.
    */
@@ -113,7 +110,6 @@ export class Reader {
       opened: () => {
         if (!reconnect && !this.watch.isUp) stopper.stopAfter(duration, "duration");
         this.watch.start();
-        consumer.opened?.();
       },
       step: (action) => this.#step(action),
       ended: () => this.#step(() => this.#endStream()),
@@ -151,9 +147,12 @@ export class Reader {
     );
   }
 
+  get #isCutOff(): boolean {
+    return this.#cutOff !== Infinity;
+  }
+
   #cut(reason: "count" | "until" | "unread", offset: number): void {
     if (!this.#isCutOff) this.#cutOff = offset;
-    this.#isCutOff = true;
     this.stopper.stop(reason);
   }
 

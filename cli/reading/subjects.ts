@@ -4,6 +4,7 @@ import { type Path, resolvePath, startsPath } from "../../lib/payload/paths.ts";
 import { labelOf, type TopicDeclaration } from "../../lib/schema/schema.ts";
 import { type Condition, conditionError } from "../../lib/analysis/condition.ts";
 import type { Catalog } from "../catalog.ts";
+import { fieldNamesOf, isRecord } from "../../lib/payload/model.ts";
 
 /** The path that `text` names in a topic's type: with the topic in front, or else without it. */
 export function pathIn(topic: TopicDeclaration, text: string): Path {
@@ -12,7 +13,7 @@ export function pathIn(topic: TopicDeclaration, text: string): Path {
   if (!startsPath(text, label)) return resolvePath(type, text);
   try {
     // A struct is no value to compare, so a field that shares the topic's name is the likelier one.
-    if (text === label && "fields" in type) return resolvePath(type, text);
+    if (text === label && isRecord(type)) return resolvePath(type, text);
   } catch {
     // It has no such field.
   }
@@ -30,12 +31,11 @@ export function subjectOf(
     ? catalog.selected[0]
     : undefined;
   const head = subject.split(/[.[]/)[0];
-  const isOwnField = only && "fields" in only.type! &&
-    only.type.fields.some(({ name }) => startsPath(subject, name));
+  const fields = fieldNamesOf(only?.type);
+  const isOwnField = fields.some((name) => startsPath(subject, name));
   const topic = named ?? (isOwnField || head === "" ? only : undefined) ??
     (catalog.defaultType || /^0x/i.test(head) ? catalog.declare(head) : undefined);
   if (!topic?.type) {
-    const fields = only && "fields" in only.type! ? only.type.fields.map(({ name }) => name) : [];
     const hint = topic ? "" : suggestion(head, [...catalog.topics.map(labelOf), ...fields]);
     const name = topic ? labelOf(topic) : head;
     const remedy = `; give its type, as in --topic ${name}=float32, or a schema`;

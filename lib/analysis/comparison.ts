@@ -1,4 +1,10 @@
-import type { EnumType, ScalarType, Type } from "../payload/model.ts";
+import {
+  type EnumType,
+  isRecord,
+  type ScalarType,
+  storageOf,
+  type Type,
+} from "../payload/model.ts";
 import { choices, quote } from "../payload/naming.ts";
 import { parseBool, parseHex, parseInteger, parseNumber } from "../payload/value_syntax.ts";
 import { type Condition, conditionError } from "./condition.ts";
@@ -52,7 +58,7 @@ export function boundsTest(
   condition: Condition,
   type: ScalarType | EnumType,
 ): (value: Numeric) => boolean {
-  const scalar = type.kind === "enum" ? type.base : type;
+  const scalar = storageOf(type);
   return numericTest(condition, scalar.family === "bool" ? "true or false" : "a number", (text) => {
     const named = type.kind === "enum" ? type.values.get(unquoted(text)) : undefined;
     const number = scalar.family === "bool" && !condition.measure
@@ -79,7 +85,7 @@ export function valueTest(condition: Condition, type: Type): Test {
     };
   }
   if (type.kind !== "chars" && type.kind !== "string" && type.kind !== "bytes") {
-    const part = "fields" in type ? `.${type.fields[0]?.name ?? "field"}` : "[0]";
+    const part = isRecord(type) ? `.${type.fields[0]?.name ?? "field"}` : "[0]";
     throw conditionError(
       text,
       `${quote(subject)} is a ${type.name}; name a part, as in ${subject}${part}`,

@@ -1,8 +1,8 @@
-import type { ScalarType, StructField } from "./model.ts";
+import { type EnumType, type ScalarType, storageOf, type StructField } from "./model.ts";
 
-/** The integer or bool that holds a bit-field's value. */
-export function storageOf(field: StructField): ScalarType {
-  return field.type.kind === "enum" ? field.type.base : field.type as ScalarType;
+/** A bit-field's type, which its struct has checked to be an integer, a bool or an enum. */
+export function typeOfBits(field: StructField): ScalarType | EnumType {
+  return field.type as ScalarType | EnumType;
 }
 
 /** Each byte that the field touches, with how far its bit 0 lies above the value's. */
@@ -15,7 +15,7 @@ function bytesOf({ offset, bitOffset, bits }: StructField): { place: string; shi
 
 /** Code for the raw value of a bit-field of the struct at `at`. */
 export function readBits(field: StructField): string {
-  const { family, signed } = storageOf(field);
+  const { family, signed } = storageOf(typeOfBits(field));
   const bits = field.bits!;
   if (family === "bigint") {
     const parts = bytesOf(field).map(({ place, shift }) => `BigInt(${place}) << ${shift}n`);
@@ -28,7 +28,7 @@ export function readBits(field: StructField): string {
 
 /** Code that stores `value`, which is in range, and keeps the bits around it. */
 export function writeBits(field: StructField, value: string): string {
-  const big = storageOf(field).family === "bigint";
+  const big = storageOf(typeOfBits(field)).family === "bigint";
   const ones = (1n << BigInt(field.bits!)) - 1n;
   return bytesOf(field).map(({ place, shift }) => {
     const mask = Number(ones >> BigInt(shift) & 255n);

@@ -137,6 +137,16 @@ export function isList(type: Type): type is ListType {
   return type.kind === "array" || type.kind === "vector";
 }
 
+/** The names of a record's fields. Any other type, or none, has none. */
+export function fieldNamesOf(type: Type | undefined): string[] {
+  return type && isRecord(type) ? type.fields.map(({ name }) => name) : [];
+}
+
+/** The scalar that holds a number on the wire. */
+export function storageOf(type: ScalarType | EnumType): ScalarType {
+  return type.kind === "enum" ? type.base : type;
+}
+
 export function isOptional(field: StructField | MessageField): boolean {
   return "optional" in field && field.optional;
 }

@@ -1,5 +1,5 @@
 import type { ByteBuffer } from "../wire/byte_buffer.ts";
-import { readBits, storageOf } from "./bit_fields.ts";
+import { readBits } from "./bit_fields.ts";
 import { absentField, impossibleCount, leftoverBytes, missingBytes } from "./message_faults.ts";
 import { ABSENT, leastElementSize } from "./message_types.ts";
 import {
@@ -9,6 +9,7 @@ import {
   type FixedType,
   type MessageType,
   type ScalarType,
+  storageOf,
   type StructField,
   type Type,
   type VectorType,
@@ -98,7 +99,7 @@ class ReaderSource {
     }
     const value = type.kind === "chars"
       ? program.call(readChars, "bytes", at, type.size)
-      : this.#interpret(type, load(type.kind === "enum" ? type.base : type, at));
+      : this.#interpret(type, load(storageOf(type), at));
     return this.#ifCovered(`${at} + ${type.size}`, value);
   }
 
@@ -118,10 +119,7 @@ class ReaderSource {
 
   #field(field: StructField): string {
     if (field.bits === undefined) return this.#fixed(field.type, `at + ${field.offset}`);
-    const value = this.#interpret(
-      field.type.kind === "enum" ? field.type : storageOf(field),
-      readBits(field),
-    );
+    const value = this.#interpret(field.type, readBits(field));
     return this.#ifCovered(`at + ${Math.ceil(bitSpan(field)[1] / 8)}`, value);
   }
 

@@ -1,6 +1,6 @@
 import type { ByteBuffer } from "../wire/byte_buffer.ts";
 import { Acceptor, type Leniency } from "./acceptor.ts";
-import { storageOf, writeBits } from "./bit_fields.ts";
+import { typeOfBits, writeBits } from "./bit_fields.ts";
 import { paddingOf } from "./c_layout.ts";
 import { ABSENT } from "./message_types.ts";
 import {
@@ -12,6 +12,7 @@ import {
   type MessageType,
   type RecordType,
   type ScalarType,
+  storageOf,
   type StructField,
   type StructType,
   type Type,
@@ -109,7 +110,7 @@ class WriterSource {
 
   /** Statements that leave a number that fits in `x`. */
   #checkNumber(type: ScalarType | EnumType, bits?: number): string {
-    const scalar = type.kind === "enum" ? type.base : type;
+    const scalar = storageOf(type);
     const [min, max] = integerRange(scalar, bits);
     const fits = {
       int: `Number.isInteger(x) && x >= ${min} && x <= ${max}`,
@@ -182,7 +183,7 @@ class WriterSource {
       return `${this.#checkText()} ${program.call(writeChars, "bytes", at, type.size, "x")};`;
     }
     if (type.kind === "scalar" || type.kind === "enum") {
-      const { accessor, size } = type.kind === "enum" ? type.base : type;
+      const { accessor, size } = storageOf(type);
       return `${this.#checkNumber(type)} view.set${accessor}(${at}, x${size > 1 ? ", true" : ""});`;
     }
     return `${this.#fixedComposite(type)}(view, bytes, ${at}, x);`;
@@ -211,8 +212,7 @@ class WriterSource {
 
   #structField(field: StructField): string {
     if (field.bits === undefined) return this.#fixed(field.type, `at + ${field.offset}`);
-    const type = field.type.kind === "enum" ? field.type : storageOf(field);
-    return `${this.#checkNumber(type, field.bits)} ${writeBits(field, "x")}`;
+    return `${this.#checkNumber(typeOfBits(field), field.bits)} ${writeBits(field, "x")}`;
   }
 
   /** Statements that write a field's body at `at`, and move `at` past it. */

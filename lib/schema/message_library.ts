@@ -26,6 +26,9 @@ export interface SpecRoot {
   defaultVersion(namespace: string): string | undefined;
 }
 
+/** Where a spec root keeps a set. */
+export const setPath = (id: string): string => `messages/${id.replaceAll(".", "/")}.yaml`;
+
 /** The field types of R2Kernel, which lacks int8, int16 and uint64. */
 const PRIMITIVES = new Map<string, Type>(
   ([
@@ -123,7 +126,7 @@ export class MessageLibrary {
       shippedSet(id);
     if (set) return this.#sets.set(id, set).get(id)!;
     const roots = this.#roots.map((root) => root.name).join(", ") || "none are given";
-    const problem = `no spec root (${roots}) has messages/${id.replaceAll(".", "/")}.yaml`;
+    const problem = `no spec root (${roots}) has ${setPath(id)}`;
     throw new LayoutError(
       `unknown message set ${quote(id)}: ${problem}${suggestion(id, this.#setIds())}`,
     );

@@ -1,5 +1,5 @@
 import { quote } from "../payload/naming.ts";
-import type { MessageSet, SpecRoot } from "./message_library.ts";
+import { type MessageSet, setPath, type SpecRoot } from "./message_library.ts";
 import { YamlNode } from "./yaml_node.ts";
 
 /**
@@ -7,8 +7,6 @@ import { YamlNode } from "./yaml_node.ts";
  * folder, by their paths from the root, with `/` between folders.
  */
 export type ReadRoot = (root: string) => Iterable<readonly [path: string, text: string]>;
-
-const pathOf = (id: string) => `messages/${id.replaceAll(".", "/")}.yaml`;
 
 /** Reads a root's files now, and parses each when it is first needed. */
 export function snapshotRoot(root: string, readRoot: ReadRoot): SpecRoot {
@@ -24,7 +22,7 @@ export function snapshotRoot(root: string, readRoot: ReadRoot): SpecRoot {
       )
         .sort(),
     set(id) {
-      const document = parse(pathOf(id));
+      const document = parse(setPath(id));
       return document && readSet(document, id);
     },
     defaultVersion(namespace) {

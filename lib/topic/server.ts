@@ -1,6 +1,6 @@
 import { ChunkedScanner, type Status } from "../wire/chunked_scanner.ts";
 import { XrError } from "../wire/error.ts";
-import { type Fault, FAULT_KINDS, type FaultKind } from "../wire/fault.ts";
+import { type Fault, type FaultKind, noFaults } from "../wire/fault.ts";
 import { MAX_PAYLOAD, wireFormat, type WireName } from "../wire/formats.ts";
 import type { Packet } from "../wire/packet.ts";
 import type { Patience, ScanListener } from "../wire/scanner.ts";
@@ -40,10 +40,7 @@ export interface Counters {
 class Router implements ScanListener, Publisher {
   readonly routes = new KeyTable<Subscribers>();
   readonly errors: unknown[] = [];
-  readonly faults = Object.fromEntries(FAULT_KINDS.map((kind) => [kind, 0])) as Record<
-    FaultKind,
-    number
-  >;
+  readonly faults = noFaults();
   readonly #options: ServerOptions;
   inIsr = false;
   delivered = 0;

@@ -1,3 +1,5 @@
+import { asciiOf } from "./dump.ts";
+
 /** A terminal log's line, apart from what the terminal put in front of it. */
 export interface LogLine {
   readonly hasPrefix: boolean;
@@ -23,7 +25,7 @@ const PARTS = [
 const PREFIX = new RegExp(String.raw`^(?:\s*(?:${PARTS.join("|")}))*\s*`, "i");
 
 const asRead = (...encodings: string[]) =>
-  encodings.map((hex) => new TextDecoder("latin1").decode(Uint8Array.fromHex(hex))).join("|");
+  encodings.map((hex) => asciiOf(Uint8Array.fromHex(hex))).join("|");
 // 收 in UTF-8 and GBK; 发 in both, and 發 in UTF-8.
 const RECEIVED = new RegExp(
   String.raw`\b(rxd?|recv|receiv\w+|read|in)\b|${asRead("e694b6", "cad5")}`,
